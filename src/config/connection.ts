@@ -1,0 +1,20 @@
+import type { DestinationConfig } from "../destinations/index.ts";
+import type { SourceConfig } from "../sources/index.ts";
+
+/** A source joined to a table, checked and with its paths resolved. It comes from a config or from flags. */
+export interface Connection {
+  name: string;
+  source: SourceConfig;
+  destination: DestinationConfig;
+  /** Absent when the source is to name it. */
+  table?: string;
+  /** The config's folder. */
+  directory: string;
+  dedup: string[];
+  /** A column for each row's time of receipt. */
+  ingestTime?: string;
+  /** The lowest bundle that belongs in the table. */
+  fromBundleId?: number;
+  cron?: string;
+  timezone?: string;
+}

@@ -1,0 +1,13 @@
+import type { TableColumn } from "../table/types.ts";
+import type { Encoder } from "./destination.ts";
+
+/** Encoders load apart from their destinations, so that a worker thread loads no driver. */
+const ENCODERS = {
+  postgres: () => import("./postgres/encoder.ts"),
+  duckdb: () => import("./duckdb/encoder.ts"),
+};
+
+export type EncoderName = keyof typeof ENCODERS;
+
+export const createEncoder = async (name: EncoderName, columns: TableColumn[]): Promise<Encoder> =>
+  (await ENCODERS[name]()).encoderFor(columns);

@@ -1,0 +1,14 @@
+import type { z } from "zod";
+import type { Destination, DestinationContext } from "./destination.ts";
+import { duckdbDestination } from "./duckdb/spec.ts";
+import { postgresDestination } from "./postgres/spec.ts";
+
+export const DESTINATIONS = { duckdb: duckdbDestination, postgres: postgresDestination };
+
+export type DestinationType = keyof typeof DESTINATIONS;
+export type DestinationConfig = {
+  [Type in DestinationType]: { type: Type } & z.output<(typeof DESTINATIONS)[Type]["options"]>;
+}[DestinationType];
+
+export const openDestination = (config: DestinationConfig, context: DestinationContext): Promise<Destination> =>
+  DESTINATIONS[config.type].open(config as never, context);

@@ -1,0 +1,53 @@
+/**
+ * - `usage`: the command, the config or a definition is wrong. Nothing changes until the user does something.
+ * - `transient`: a server is away or busy, so the same work may succeed later.
+ * - `failure`: anything else that stops a run.
+ */
+export type ErrorKind = "usage" | "transient" | "failure";
+
+/** An error as plain data, for events, results and worker threads. */
+export interface ErrorReport {
+  kind: ErrorKind;
+  /** A stable snake_case name that scripts can match. */
+  code: string;
+  /** Where it happened and what was found. */
+  message: string;
+  /** What to do next. */
+  hint: string;
+}
+
+/** Every failure that the engine foresees. Its text holds no secret. */
+export class DltError extends Error implements ErrorReport {
+  readonly kind: ErrorKind;
+  readonly code: string;
+  readonly hint: string;
+
+  constructor({ kind, code, message, hint }: ErrorReport) {
+    super(message);
+    this.kind = kind;
+    this.code = code;
+    this.hint = hint;
+  }
+}
+
+const ofKind = (kind: ErrorKind) => (code: string, message: string, hint: string) =>
+  new DltError({ kind, code, message, hint });
+
+export const usageError = ofKind("usage");
+export const transientError = ofKind("transient");
+export const failure = ofKind("failure");
+
+export const isTransient = (error: unknown): error is DltError =>
+  error instanceof DltError && error.kind === "transient";
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+export function reportOf(error: unknown): ErrorReport {
+  if (error instanceof DltError) return { kind: error.kind, code: error.code, message: error.message, hint: error.hint };
+  return {
+    kind: "failure",
+    code: "internal",
+    message: messageOf(error),
+    hint: "This is a fault in dlt. Committed rows are safe; please report it with the command that you ran.",
+  };
+}

@@ -1,0 +1,41 @@
+import type { Counts } from "../events.ts";
+
+/** Positions `start` up to but not including `end` of one input. */
+export interface Range {
+  /** The input's identity, which comes from its content and never from where it was found. */
+  input: string;
+  start: number;
+  end: number;
+  /** A hash that tells whether the range's content is still the same. */
+  digest: string;
+  /** How it was read, in words, such as `schema height`. Reading it another way needs `--force`. */
+  layout: string;
+  /** Where it was found, with no secret in it. */
+  origin: string;
+  /** Whatever else its source wants to remember. */
+  details: string;
+}
+
+/** A row of `_dlt_loads`. One with an empty range is a mark: it records a fact, and no rows. */
+export interface LedgerEntry extends Range, Counts {
+  /** A signed 64-bit integer. */
+  loadId: string;
+}
+
+/** The ranges of one input that share a layout, added up. Marks are left out. */
+export interface InputSummary extends Counts {
+  input: string;
+  layout: string;
+  start: number;
+  end: number;
+  /** How many positions they hold. Fewer than `end - start` means gaps. */
+  covered: number;
+}
+
+/** What the ledger says of one table. */
+export interface Ledger {
+  summary(): Promise<InputSummary[]>;
+  /** Ranges in order of input and start: all, or those of inputs that begin with `prefix`. Marks are left out. */
+  entries(prefix?: string): Promise<LedgerEntry[]>;
+  marks(input: string): Promise<LedgerEntry[]>;
+}

@@ -1,0 +1,76 @@
+import type { z } from "zod";
+import type { Emit } from "../events.ts";
+import type { Ledger, Range } from "../ledger/entry.ts";
+import type { ComponentSpec } from "../spec.ts";
+import type { Records } from "../table/batch.ts";
+import type { Field } from "../table/types.ts";
+import type { DecoderRecipe } from "./decoders.ts";
+
+/** A range of an input with its records. It commits whole or not at all, and after every unit before it. */
+export interface Unit {
+  range: Range;
+  records: Records;
+  /** Milliseconds since 1970. */
+  receivedAt: number;
+  /** Its size as the source holds it, before inflating. */
+  storedBytes: number;
+  /** Its share of the `plan` event's total. */
+  progress: number;
+  /** Set when it takes the place of what was loaded before. */
+  replaces?: Replacement;
+}
+
+export interface Replacement {
+  /** Every ledger range of this input that overlaps these positions goes, with its rows and rejects. */
+  range: Pick<Range, "input" | "start" | "end">;
+  /** Which rows those are, in a table with no `_dlt_load_id`: the ones within all these inclusive bounds. */
+  rows?: { column: string; min: number; max: number }[];
+}
+
+/** What the user asked of one pass. */
+export interface Selection {
+  force?: boolean;
+  fromBundleId?: number;
+  toBundleId?: number;
+}
+
+/** One look at a source, from what the ledger has to the source's present end. */
+export interface Pass extends Selection {
+  ledger: Ledger;
+  /** Sources send `plan`, `skip`, `notice`, `problem` and `incomplete`. */
+  emit: Emit;
+  /** Aborts when the pass is to stop. Whatever the source is waiting for must then end at once. */
+  signal: AbortSignal;
+  /** Runs `work` again, with backoff, while it throws transient errors and the run has patience. */
+  retry<T>(work: () => Promise<T>): Promise<T>;
+}
+
+export interface Source {
+  /** For people, with no secret in it. */
+  label: string;
+  /** What to call the table when nothing else names it. */
+  defaultTable: string;
+  /** In the order of a new table's columns. */
+  fields: Field[];
+  /** The primary key of a new table. */
+  key: string[];
+  decoder: DecoderRecipe;
+  /** What to try when none of the first records fits. */
+  misfitHint: string;
+  /**
+   * What the source has and the ledger lacks, in order. It is called again when another process has loaded part of the
+   * same input; a source that cannot be read twice then throws an error that says so.
+   */
+  units(pass: Pass): AsyncIterable<Unit>;
+}
+
+export interface SourceContext {
+  /** The folder that commands run in. Options that are marked as paths arrive resolved. */
+  directory: string;
+  /** The folder for state that is not in a destination. It may not exist yet. */
+  home: string;
+}
+
+export const defineSource = <Type extends string, Options extends z.ZodObject>(
+  spec: ComponentSpec<Type, Options, SourceContext, Source>,
+) => spec;

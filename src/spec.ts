@@ -1,0 +1,28 @@
+import type { z } from "zod";
+
+/**
+ * A source or destination, declared once. Validation, flags, questions and the reference all read `options`.
+ *
+ * Each option has a `.describe()`, and may have `.meta()` with the keys of `OptionMeta`. `open` imports the
+ * implementation when it is called, so that reading a config loads no driver.
+ */
+export interface ComponentSpec<Type extends string, Options extends z.ZodObject, Context, Component> {
+  type: Type;
+  summary: string;
+  /** Everything in the config entry but `name` and `type`. */
+  options: Options;
+  open(options: z.output<Options>, context: Context): Promise<Component>;
+}
+
+export interface OptionMeta {
+  /** The value may hold a password or a token. */
+  secret?: boolean;
+  /** A path, or several, which the config resolves against its own folder. "-" stays as it is. */
+  path?: boolean;
+  /** Rarely needed, so no question asks for it. */
+  advanced?: boolean;
+}
+
+declare module "zod" {
+  interface GlobalMeta extends OptionMeta {}
+}

@@ -1,0 +1,42 @@
+import type { Vector } from "./vector.ts";
+
+/** Rows in columns. */
+export interface Rows {
+  length: number;
+  vectors: Vector[];
+}
+
+/** Why a row cannot be stored, by row. Each stage adds to it, and keeps a reason that is there. */
+export type Faults = Map<number, string>;
+
+/** What it takes to make one row again. */
+export interface RowSource {
+  /** A record that the same decoder reads: the row's own, cut down to this row where that can be done. */
+  raw: Buffer;
+  /** Which of the rows of `raw` it is, or null for all of them. */
+  element: number | null;
+}
+
+/** What a decoder makes. A record that cannot be decoded takes one row, with a fault. */
+export interface Batch extends Rows {
+  faults: Faults;
+  /** For each row, the index of its record. */
+  records: Uint32Array;
+  sourceOf(row: number): RowSource;
+  /** Things for the user to know, such as fields that the definition lacks. A run says each once. */
+  warnings: string[];
+}
+
+/** Undecoded records: record `i` is `bytes[starts[i]..ends[i]]`. The three arrays have one entry a record. */
+export interface Records {
+  bytes: Buffer;
+  starts: Uint32Array;
+  ends: Uint32Array;
+  /** Where each is in its input: a byte offset or a bundle id. */
+  positions: Float64Array;
+  /** Records whose frame is damaged, with the reason. They are rejected undecoded, and no replay can load them. */
+  damaged: Faults;
+}
+
+/** Gives the same batches whenever it gets the same records. Batches share no array that a later one overwrites. */
+export type Decoder = (records: Records) => Iterable<Batch>;

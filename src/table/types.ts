@@ -1,0 +1,83 @@
+export const COLUMN_TYPES = [
+  "bool",
+  "int32",
+  "int64",
+  "uint64",
+  "float32",
+  "float64",
+  "decimal",
+  "text",
+  "bytes",
+  "json",
+  "uuid",
+  "date",
+  "time",
+  "timestamp",
+  "duration",
+] as const;
+
+export type ColumnType = (typeof COLUMN_TYPES)[number];
+
+/** A column that dlt creates. */
+export interface NewColumn {
+  name: string;
+  type: ColumnType;
+  required?: boolean;
+  /** Values run to kilobytes, so the destination should pick its fastest compression. */
+  large?: boolean;
+}
+
+/** A column as a destination has it, or will have it once created. */
+export interface TableColumn {
+  name: string;
+  /** What values are cast to. A native type that has no counterpart is `text`, and an array is `json`. */
+  type: ColumnType;
+  /** The destination's own name for the type. */
+  native: string;
+  nullable: boolean;
+  hasDefault: boolean;
+  /** The database computes it, so it takes no value. */
+  generated: boolean;
+  /** Bounds of an integer type that is narrower than `type`. */
+  range?: [min: number, max: number];
+  /** In characters. */
+  maxLength?: number;
+  /** Of a decimal: its digits in all. */
+  precision?: number;
+  /** Digits after the point that a decimal keeps, or a time or timestamp when that is fewer than six. */
+  scale?: number;
+  /** The values of an enum. */
+  labels?: string[];
+}
+
+/** What the engine knows of every row, whatever the decoder. */
+export type Provided = "$input" | "$offset" | "$received" | "$load_id";
+
+/** An entry of a source's `columns`. */
+export interface Declaration {
+  type: ColumnType;
+  format?: string;
+  timezone?: string;
+}
+
+/** A value that a source offers for each row, and the column that it is meant for. */
+export interface Field extends NewColumn {
+  /** The index of its vector in the decoder's batches, or what the engine fills in. `type` is that value's type. */
+  from: number | Provided;
+  /** The type as its definition spells it, such as `repeated string`. */
+  sourceType: string;
+  declared?: Declaration;
+  /** The field numbers that lead to it, such as `2.1`. They outlast a change of name. */
+  numbers?: string;
+}
+
+/** What a table lacks. dlt makes no other kind of change. */
+export interface TableChange {
+  /** True when the table itself is missing. */
+  create: boolean;
+  columns: NewColumn[];
+  /** The primary key of a new table. */
+  key: string[];
+  /** Columns that `dedup` looks rows up by. The destination adds an index if it needs one and has none. */
+  dedup: string[];
+}

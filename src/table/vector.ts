@@ -1,0 +1,75 @@
+import type { ColumnType } from "./types.ts";
+
+interface Values<Type extends ColumnType, Array> {
+  type: Type;
+  /** 1 where the row is NULL. Its value is then meaningless, but its span is still within bounds. */
+  nulls: Uint8Array;
+  values: Array;
+}
+
+export type BoolVector = Values<"bool", Uint8Array>;
+/** A date counts days from 1970-01-01. */
+export type Int32Vector = Values<"int32" | "date", Int32Array>;
+/**
+ * Two words a row, the low one first, so that hot loops need no bigint. Times count microseconds: from midnight, from
+ * 1970-01-01 UTC, or of length.
+ */
+export type Int64Vector = Values<"int64" | "uint64" | "time" | "timestamp" | "duration", Int32Array>;
+export type Float32Vector = Values<"float32", Float32Array>;
+export type Float64Vector = Values<"float64", Float64Array>;
+
+/**
+ * Each row is `bytes[starts[row]..ends[row]]`, often a span of the input itself. All but `bytes` is valid UTF-8. A
+ * decimal is plain digits with an optional `-` and `.`, and a uuid is 36 lower-case characters.
+ */
+export interface SpanVector {
+  type: "text" | "bytes" | "json" | "decimal" | "uuid";
+  nulls: Uint8Array;
+  bytes: Buffer;
+  starts: Uint32Array;
+  ends: Uint32Array;
+}
+
+/** One column of a batch. Its arrays may be longer than the batch. */
+export type Vector = BoolVector | Int32Vector | Int64Vector | Float32Vector | Float64Vector | SpanVector;
+
+export type VectorOf<Type extends ColumnType, Each = Vector> = Each extends { type: infer Types }
+  ? Type extends Types
+    ? Each
+    : never
+  : never;
+
+const NO_BYTES = Buffer.alloc(0);
+
+/** A vector of zero values, none of them NULL. */
+export function createVector<Type extends ColumnType>(type: Type, length: number): VectorOf<Type>;
+export function createVector(type: ColumnType, length: number): Vector {
+  const nulls = new Uint8Array(length);
+  switch (type) {
+    case "bool":
+      return { type, nulls, values: new Uint8Array(length) };
+    case "int32":
+    case "date":
+      return { type, nulls, values: new Int32Array(length) };
+    case "int64":
+    case "uint64":
+    case "time":
+    case "timestamp":
+    case "duration":
+      return { type, nulls, values: new Int32Array(2 * length) };
+    case "float32":
+      return { type, nulls, values: new Float32Array(length) };
+    case "float64":
+      return { type, nulls, values: new Float64Array(length) };
+    default:
+      return { type, nulls, bytes: NO_BYTES, starts: new Uint32Array(length), ends: new Uint32Array(length) };
+  }
+}
+
+export const hasSpans = (vector: Vector): vector is SpanVector => "starts" in vector;
+
+/** Stores a safe integer in a 64-bit vector's words. */
+export function setInt64(words: Int32Array, row: number, value: number): void {
+  words[2 * row] = value;
+  words[2 * row + 1] = Math.floor(value / 2 ** 32);
+}
