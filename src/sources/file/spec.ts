@@ -1,0 +1,15 @@
+import { z } from "zod";
+import { defineSource } from "../source.ts";
+import { oneOrMore, streamOptions } from "../stream/options.ts";
+
+export const fileSource = defineSource({
+  type: "file",
+  summary: "Protobuf messages in files or on standard input",
+  options: z.strictObject({
+    path: oneOrMore(z.string().min(1))
+      .describe('Files, folders or globs, plain or compressed with gzip or zstd; "-" is standard input')
+      .meta({ path: true }),
+    ...streamOptions,
+  }),
+  open: async (options, context) => (await import("./source.ts")).openFiles(options, context),
+});

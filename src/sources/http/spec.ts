@@ -1,0 +1,20 @@
+import { z } from "zod";
+import { defineSource } from "../source.ts";
+import { oneOrMore, streamOptions } from "../stream/options.ts";
+
+export const httpSource = defineSource({
+  type: "http",
+  summary: "Protobuf messages at a URL",
+  options: z.strictObject({
+    url: oneOrMore(z.url({ protocol: /^https?$/ }))
+      .describe("One http or https URL, or several")
+      .meta({ secret: true }),
+    headers: z
+      .record(z.string(), z.string())
+      .optional()
+      .describe("Headers to send with each request")
+      .meta({ secret: true, advanced: true }),
+    ...streamOptions,
+  }),
+  open: async (options, context) => (await import("./source.ts")).openUrls(options, context),
+});
