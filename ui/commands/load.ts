@@ -1,0 +1,59 @@
+import { type Command, Option } from "commander";
+import { action, engine, examples, type Invocation, wholeNumber } from "../command.ts";
+import { confirm } from "../confirm.ts";
+import { chosenConnection, type ConnectionFlags, withConnectionFlags } from "../connection-flags.ts";
+import { EXIT } from "../exit-codes.ts";
+import { canAsk } from "../output/mode.ts";
+import type { Outcome } from "../output/result.ts";
+import { watchLoad } from "../output/watch.ts";
+
+interface LoadFlags extends ConnectionFlags {
+  yes?: boolean;
+  force?: boolean;
+  fromBundleId?: number;
+  toBundleId?: number;
+}
+
+export function addLoad(program: Command): void {
+  withConnectionFlags(program.command("load"))
+    .summary("Load what the table is missing")
+    .description("Loads what the table is missing. It is safe to stop, and to run again.")
+    .option("-y, --yes", "go ahead without asking")
+    .option("-f, --force", "load again what is there, replacing its rows")
+    .option("--from-bundle-id <id>", "the first KYVE bundle", wholeNumber)
+    .option("--to-bundle-id <id>", "the last KYVE bundle, inclusive", wholeNumber)
+    // kyve-dlt's switch for its telemetry, of which dlt has none.
+    .addOption(new Option("--opt-out").hideHelp())
+    .addHelpText(
+      "after",
+      examples(
+        "dlt load feed.pb --proto feed.proto",
+        "dlt load 'logs/*.pb.gz' --proto log.proto --to postgres://localhost/app",
+        "cat feed.pb | dlt load - --proto feed.proto --rows entity --dedup id",
+        "dlt load kyve:1 --schema height --to-bundle-id 9",
+        "dlt load -c osmosis -y",
+      ),
+    )
+    .action(action(runLoad));
+}
+
+async function runLoad(invocation: Invocation<LoadFlags>): Promise<Outcome> {
+  const { flags, mode } = invocation;
+  const { force, fromBundleId, toBundleId } = flags;
+  const { describeLoad, load } = await engine();
+  const { connection, logLevel } = await chosenConnection(invocation);
+
+  if (flags.connection !== undefined && !flags.yes && canAsk(mode)) {
+    const { source, destination, table } = await describeLoad(connection);
+    const question = `Load ${source} into ${table} (${destination})${force ? ", replacing its rows" : ""}?`;
+    if (!(await confirm(question))) return { result: {}, lines: ["Nothing was loaded."], exitCode: EXIT.interrupted };
+  }
+
+  const outcome = await watchLoad({ mode, logLevel }, (controls) =>
+    load(connection, { force, fromBundleId, toBundleId, ...controls }),
+  );
+  if (outcome.result.rejected > 0) {
+    outcome.lines.push("To see why, run `dlt rejects list` with the same connection, or the same inputs and flags.");
+  }
+  return outcome;
+}

@@ -1,0 +1,60 @@
+import { type Command, Option } from "commander";
+import type { Connection } from "../src/index.ts";
+import { commaList, engine, type Invocation, repeated } from "./command.ts";
+
+export interface ConnectionFlags {
+  connection?: string;
+  proto?: string[];
+  include?: string[];
+  message?: string;
+  framing?: string;
+  rows?: string;
+  to?: string;
+  table?: string;
+  dedup?: string[];
+  schema?: string;
+  endpoint?: string;
+  gateway?: string[];
+}
+
+const oneShotOptions = () => [
+  new Option("--to <url|file>", "a Postgres URL or a DuckDB file (default: dlt.duckdb)"),
+  new Option("--table <name>", "the table (default: named after the message or pool)"),
+  new Option("--dedup <columns>", "keep only the first row with each key").argParser(commaList),
+  new Option("--proto <file>", "a .proto, a folder of them or a descriptor set; repeatable").argParser(repeated),
+  new Option("-I, --include <dir>", "where imports are found; repeatable").argParser(repeated),
+  new Option("--message <name>", "the message type, when there are several"),
+  new Option("--framing <name>", "how messages are separated (default: auto)"),
+  new Option("--rows <path>", "a repeated field, such as a.b: one row an element"),
+  new Option("--schema <name>", "for kyve:POOL: base, height or tendermint_preprocessed"),
+  new Option("--endpoint <url>", "for kyve:POOL: the chain's REST API"),
+  new Option("--gateway <url>", "for kyve:POOL: where bundles are fetched; repeatable").argParser(repeated),
+];
+
+/** Lets a command name its connection either way: `-c NAME`, or inputs and flags with no config. */
+export function withConnectionFlags(command: Command): Command {
+  command
+    .argument("[input...]", "a file, folder, glob, URL, kyve:POOL, or - for standard input")
+    .option("-c, --connection <name>", "a connection in the config");
+  for (const option of oneShotOptions()) {
+    command.addOption(option.conflicts("connection").helpGroup("Options with no config:"));
+  }
+  return command;
+}
+
+export async function chosenConnection({
+  args: inputs,
+  flags,
+}: Invocation<ConnectionFlags>): Promise<{ connection: Connection; logLevel?: string }> {
+  const { oneShotConnection, readConfig, usageError } = await engine();
+  const hint = "Give either inputs, as in `feed.pb --proto feed.proto`, or a connection of the config with -c NAME.";
+  if (flags.connection !== undefined) {
+    if (inputs.length > 0) throw usageError("bad_usage", "Both -c and an input were given.", hint);
+    const config = await readConfig(flags.config);
+    return { connection: config.connection(flags.connection), logLevel: config.logLevel };
+  }
+  if (inputs.length === 0) throw usageError("bad_usage", "No input or connection was given.", hint);
+  const { proto, include, message, framing, rows, to, table, dedup, schema, endpoint, gateway: gateways } = flags;
+  const options = { inputs, proto, include, message, framing, rows, to, table, dedup, schema, endpoint, gateways };
+  return { connection: await oneShotConnection(options) };
+}

@@ -1,0 +1,32 @@
+import { CommanderError } from "commander";
+import { EXIT } from "./exit-codes.ts";
+import { printFailure } from "./output/result.ts";
+import { flushOutput, quitOnClosedPipe } from "./output/streams.ts";
+import { createProgram } from "./program.ts";
+
+async function fail(error: unknown, args: string[]): Promise<number> {
+  // The flags may not have parsed, so commander cannot say whether --json is among them.
+  const json = args.includes("--json");
+  if (!(error instanceof CommanderError)) {
+    const { reportOf } = await import("../src/index.ts");
+    return printFailure(reportOf(error), json);
+  }
+  if (error.exitCode === 0) return EXIT.done;
+  const message = error.code === "commander.help" ? "No command was given." : error.message.replace(/^error: /, "");
+  const hint = "Add --help to see the options and some examples.";
+  return printFailure({ kind: "usage", code: "bad_usage", message, hint }, json);
+}
+
+async function main(args: string[]): Promise<void> {
+  quitOnClosedPipe();
+  try {
+    await createProgram().parseAsync(args, { from: "user" });
+  } catch (error) {
+    process.exitCode = await fail(error, args);
+  }
+  await flushOutput();
+  // An idle socket or an open standard input must not keep the user waiting.
+  process.exit();
+}
+
+void main(process.argv.slice(2));

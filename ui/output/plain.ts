@@ -1,0 +1,35 @@
+import type { Listener } from "../../src/index.ts";
+import { advance, NO_PROGRESS } from "./progress.ts";
+import { print } from "./streams.ts";
+import { extentOf, type Note, noteOf, speedOf, tallyOf } from "./wording.ts";
+
+const PROGRESS_MS = 1000;
+const PREFIX = { info: "", warning: "Warning: ", error: "Error: " };
+/** What each `log_level` leaves out. */
+const HIDDEN: Record<string, Note["level"][]> = {
+  warn: ["info"],
+  error: ["info", "warning"],
+  none: ["info", "warning"],
+};
+
+/** Warnings and errors go to standard error. */
+export function printNote({ level, text }: Note, logLevel = "info"): void {
+  if (HIDDEN[logLevel]?.includes(level)) return;
+  print([PREFIX[level] + text], level === "info" ? process.stdout : process.stderr);
+}
+
+/** Tells of one connection's load in lines, for a pipe or a log. */
+export function plainLog(say: (note: Note) => void): Listener {
+  let progress = NO_PROGRESS;
+  let toldAt: number | undefined;
+  return (event) => {
+    progress = advance(progress, event);
+    const now = Date.parse(event.time);
+    toldAt ??= now;
+    const note = noteOf(event);
+    if (note) say(note);
+    if (event.type !== "commit" || now - toldAt < PROGRESS_MS) return;
+    toldAt = now;
+    say({ level: "info", text: [...extentOf(progress), ...tallyOf(progress), ...speedOf(progress, now)].join(", ") });
+  };
+}

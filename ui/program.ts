@@ -1,0 +1,29 @@
+import { Command } from "commander";
+import { examples } from "./command.ts";
+import { addLoad } from "./commands/load.ts";
+import { addQuery } from "./commands/query.ts";
+import { addVersion } from "./commands/version.ts";
+
+/** In the order that --help lists them. */
+const COMMANDS = [addLoad, addQuery, addVersion];
+
+export function createProgram(): Command {
+  const program = new Command("dlt")
+    .description("Loads KYVE bundles and Protocol Buffers into a SQL table, exactly once.")
+    .option("--config <file>", "the config (default: $DLT_CONFIG, ./dlt.yml, ~/.kyve-dlt/config.yml)")
+    .option("--json", "print one JSON object a line, and never ask")
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: () => {} })
+    .exitOverride()
+    .addHelpText(
+      "after",
+      examples(
+        "dlt demo",
+        "dlt load feed.pb --proto feed.proto",
+        "dlt load -c osmosis",
+        'dlt query "select count(*) from feed"',
+      ),
+    );
+  for (const add of COMMANDS) add(program);
+  return program;
+}
