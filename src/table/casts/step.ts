@@ -1,0 +1,85 @@
+import type { ColumnType } from "../types.ts";
+import { createVector, type SpanVector, type Vector, type VectorOf } from "../vector.ts";
+
+/** What is wrong with a value and what to do, worded to follow the value: "is not a number. Declare…". */
+export type Problem = string;
+export type Reject = (row: number, problem: Problem) => void;
+
+/** One stage of a cast. It never modifies its input, and may return it. */
+export type Step<Input extends Vector = Vector> = (vector: Input, length: number, reject: Reject) => Vector;
+
+export const OR_KEEP_TEXT = "Correct it at the source, or load the field into a text column.";
+
+export const ZERO = 0x30;
+export const PLUS = 0x2b;
+export const MINUS = 0x2d;
+export const DOT = 0x2e;
+export const SPACE = 0x20;
+
+export const isDigit = (byte: number): boolean => byte >= ZERO && byte <= ZERO + 9;
+export const isSpace = (byte: number): boolean => byte <= SPACE && (byte === SPACE || (byte >= 9 && byte <= 13));
+
+export const chain =
+  (...steps: Step[]): Step =>
+  (vector, length, reject) =>
+    steps.reduce((result, step) => step(result, length, reject), vector);
+
+/** A step that looks at each value that is not NULL. */
+export function checkEach<Input extends Vector>(check: (vector: Input, row: number) => Problem | undefined): Step {
+  return (vector, length, reject) => {
+    for (let row = 0; row < length; row++) {
+      const problem = vector.nulls[row] ? undefined : check(vector as Input, row);
+      if (problem !== undefined) reject(row, problem);
+    }
+    return vector;
+  };
+}
+
+/** A step that fills a new vector from each value that is not NULL. A row with a problem becomes NULL. */
+export function convertEach<Input extends Vector, Type extends ColumnType>(
+  type: Type,
+  convert: (vector: Input, row: number, result: VectorOf<Type>) => Problem | undefined,
+): Step {
+  return (vector, length, reject) => {
+    const result = createVector(type, length);
+    const { nulls } = result as Vector;
+    nulls.set(vector.nulls.subarray(0, length));
+    for (let row = 0; row < length; row++) {
+      const problem = nulls[row] ? undefined : convert(vector as Input, row, result);
+      if (problem === undefined) continue;
+      nulls[row] = 1;
+      reject(row, problem);
+    }
+    return result;
+  };
+}
+
+export type Parse<Result> = (
+  bytes: Buffer,
+  start: number,
+  end: number,
+  result: Result,
+  row: number,
+) => Problem | undefined;
+
+/** A step that parses each text without its surrounding spaces. Where nothing is left, the row is NULL. */
+export function parseEach<Type extends ColumnType>(type: Type, parse: Parse<VectorOf<Type>>): Step {
+  return (vector, length, reject) => {
+    const { bytes, starts, ends, nulls: absent } = vector as SpanVector;
+    const result = createVector(type, length);
+    const { nulls } = result as Vector;
+    for (let row = 0; row < length; row++) {
+      let start = starts[row];
+      let end = absent[row] ? start : ends[row];
+      while (start < end && isSpace(bytes[start])) start++;
+      while (start < end && isSpace(bytes[end - 1])) end--;
+      if (start < end) {
+        const problem = parse(bytes, start, end, result, row);
+        if (problem === undefined) continue;
+        reject(row, problem);
+      }
+      nulls[row] = 1;
+    }
+    return result;
+  };
+}

@@ -1,0 +1,89 @@
+// The spellings of times that need no `format`.
+import { DOT, MINUS, type Problem, SPACE, ZERO } from "../step.ts";
+import { COLON, Cursor, HALVES_OF_DAY, hourOfDay, namesOf } from "./cursor.ts";
+import { type Moment, NO_SUCH_DATE, NO_SUCH_TIME, type ReadText } from "./moment.ts";
+
+const SLASH = 0x2f;
+const COMMA = 0x2c;
+const UPPER_T = 0x54;
+const TIME_MARKS = namesOf("T", "D", " ");
+const KDB_NO_DAYS = namesOf("0D");
+
+const NOT_A_DATE = "is not a date or time that dlt knows. Give its `format` in `columns`.";
+const NOT_A_TIME = "is not a time of day that dlt knows. Give its `format` in `columns`.";
+const DAY_OR_MONTH =
+  'could have its day or its month first. Give a `format` in `columns`, such as "MM/dd/yyyy HH:mm:ss" or "dd/MM/yyyy".';
+const BARE_NUMBER =
+  'is a bare number. Give a `format` in `columns`: unix, unix_ms, unix_us, unix_ns or a pattern such as "yyyyMMdd".';
+
+const cursor = new Cursor();
+
+/** The number that two digits make, or one so far below zero that any sum with it is negative. */
+function pair(bytes: Buffer, at: number): number {
+  const tens = bytes[at] - ZERO;
+  const ones = bytes[at + 1] - ZERO;
+  return tens >>> 0 > 9 || ones >>> 0 > 9 ? -100_000 : 10 * tens + ones;
+}
+
+/** `2022-03-31 12:00:00` and nothing else, which is most of what there is, read with no cursor. */
+function readPlain(bytes: Buffer, at: number, moment: Moment): boolean {
+  if (bytes[at + 4] !== MINUS || bytes[at + 7] !== MINUS) return false;
+  if (bytes[at + 10] !== SPACE && bytes[at + 10] !== UPPER_T) return false;
+  if (bytes[at + 13] !== COLON || bytes[at + 16] !== COLON) return false;
+  const year = 100 * pair(bytes, at) + pair(bytes, at + 2);
+  const hour = pair(bytes, at + 11);
+  const minute = pair(bytes, at + 14);
+  const second = pair(bytes, at + 17);
+  if ((hour | minute | second) < 0) return false;
+  return moment.setDate(year, pair(bytes, at + 5), pair(bytes, at + 8)) && moment.setTime(hour, minute, second);
+}
+
+/** A date with the year first, and perhaps a time. */
+export const readDateTime: ReadText = (bytes, start, end, moment) => {
+  if (end - start === 19 && readPlain(bytes, start, moment)) return undefined;
+  cursor.open(bytes, start, end);
+  const year = cursor.number(4, 4);
+  const separator = cursor.peek();
+  if (separator !== MINUS && separator !== DOT && separator !== SLASH) cursor.failed = true;
+  cursor.expect(separator);
+  const month = cursor.number(1, 2);
+  cursor.expect(separator);
+  const day = cursor.number(1, 2);
+  const onClock = cursor.name(TIME_MARKS) < 0 || readClock(moment);
+  if (!cursor.finished()) return diagnose(bytes.toString("latin1", start, end));
+  if (!moment.setDate(year, month, day)) return NO_SUCH_DATE;
+  return onClock ? undefined : NO_SUCH_TIME;
+};
+
+export const readTime: ReadText = (bytes, start, end, moment) => {
+  cursor.open(bytes, start, end);
+  cursor.name(KDB_NO_DAYS);
+  const onClock = readClock(moment);
+  if (!cursor.finished()) return NOT_A_TIME;
+  return onClock ? undefined : NO_SUCH_TIME;
+};
+
+function readClock(moment: Moment): boolean {
+  cursor.skipSpaces();
+  let hour = cursor.number(1, 2);
+  cursor.expect(COLON);
+  const minute = cursor.number(2, 2);
+  let second = 0;
+  if (cursor.skip(COLON)) {
+    second = cursor.number(2, 2);
+    if (cursor.skip(DOT) || cursor.skip(COMMA)) cursor.fraction(moment);
+  }
+  if (cursor.at < cursor.end) {
+    cursor.skipSpaces();
+    const half = cursor.name(HALVES_OF_DAY);
+    if (half >= 0) hour = hourOfDay(hour, half);
+    cursor.skipSpaces();
+    if (cursor.at < cursor.end) moment.offset = cursor.offset();
+  }
+  return moment.setTime(hour, minute, second);
+}
+
+function diagnose(text: string): Problem {
+  if (/^\d\d?([-./])\d\d?\1\d\d/.test(text)) return DAY_OR_MONTH;
+  return /^-?\d+(\.\d+)?$/.test(text) ? BARE_NUMBER : NOT_A_DATE;
+}

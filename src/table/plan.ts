@@ -1,0 +1,157 @@
+import { usageError } from "../errors.ts";
+import { type CastSpec, compileCast } from "./casts/index.ts";
+import type { Field, NewColumn, TableChange, TableColumn } from "./types.ts";
+
+/** How a destination names and types its columns. */
+export interface Naming {
+  fold(name: string): string;
+  columnFor(column: NewColumn): TableColumn;
+}
+
+/** Where one column's values come from, and how they are cast. */
+export type Mapping = CastSpec & { source: Field["from"] };
+
+export interface TableRequest {
+  fields: Field[];
+  existing: TableColumn[] | undefined;
+  key: string[];
+  dedup: string[];
+  /** `names` of the last plan for this table. */
+  formerNames: Record<string, string>;
+  naming: Naming;
+}
+
+export interface TablePlan {
+  change: TableChange;
+  /** One for each column that gets values, in the order of the fields. */
+  mappings: Mapping[];
+  /** In the table's own spelling. */
+  dedup: string[];
+  notices: string[];
+  /** The column that each field's numbers went to. */
+  names: Record<string, string>;
+}
+
+type Targets = Map<Field, TableColumn>;
+type Spelling = (name: string) => string;
+
+/** Decides which column each field fills and what the table lacks. It throws if the load could never work. */
+export function planTable({ fields, existing, key, dedup, formerNames, naming }: TableRequest): TablePlan {
+  const spellings: Spelling[] = [(name) => name, (name) => naming.fold(name), (name) => name.toLowerCase()];
+  refuseClashes(fields, naming);
+
+  const matched = matchNames(fields, existing ?? [], spellings);
+  const notices = matchRenamed(fields, existing ?? [], formerNames, matched);
+  refuseUnfilled(existing ?? [], matched);
+
+  const columns: NewColumn[] = [];
+  const targets: Targets = new Map();
+  for (const field of fields) {
+    let column = matched.get(field);
+    if (!column) {
+      const added = newColumn(field, !existing && (field.required === true || key.includes(field.name)));
+      columns.push(added);
+      column = naming.columnFor(added);
+      const stored = naming.fold(field.name);
+      if (stored.length < field.name.length) notices.push(`The name "${field.name}" is cut to "${stored}".`);
+    }
+    if (column.generated) notices.push(`The database computes column "${column.name}", so its field is not loaded.`);
+    else targets.set(field, column);
+  }
+
+  const dedupColumns = [...new Set(dedup.map((name) => dedupColumn(name, targets, spellings)))];
+  return {
+    change: { create: !existing, columns, key: existing ? [] : key, dedup: dedupColumns },
+    mappings: [...targets].map(([field, column]) => mappingOf(field, column)),
+    dedup: dedupColumns,
+    notices,
+    names: namesOf(targets, existing ? formerNames : {}),
+  };
+}
+
+function refuseClashes(fields: Field[], naming: Naming): void {
+  for (const [first, second] of Map.groupBy(fields, ({ name }) => naming.fold(name)).values()) {
+    if (!second) continue;
+    throw usageError(
+      "column_clash",
+      `"${first.name}" and "${second.name}" would be one column in this database.`,
+      "Rename one in the definition, or set `only_listed` and give each its own name in `columns`, with `from`.",
+    );
+  }
+}
+
+/** Pairs fields with columns by each spelling in turn, where only one of each is left with that name. */
+function matchNames(fields: Field[], existing: TableColumn[], spellings: Spelling[]): Targets {
+  const matched: Targets = new Map();
+  for (const spell of spellings) {
+    const taken = new Set(matched.values());
+    const free = existing.filter((column) => !taken.has(column));
+    const columnsByName = Map.groupBy(free, ({ name }) => spell(name));
+    const waiting = fields.filter((field) => !matched.has(field));
+    for (const [name, rivals] of Map.groupBy(waiting, (field) => spell(field.name))) {
+      const columns = columnsByName.get(name);
+      if (rivals.length === 1 && columns?.length === 1) matched.set(rivals[0], columns[0]);
+    }
+  }
+  return matched;
+}
+
+/** Adds to `matched` the fields that only their numbers identify, and returns a notice for each. */
+function matchRenamed(fields: Field[], existing: TableColumn[], former: Record<string, string>, matched: Targets) {
+  const taken = new Set(matched.values());
+  const free = new Map(existing.filter((column) => !taken.has(column)).map((column) => [column.name, column]));
+  const notices: string[] = [];
+  for (const field of fields) {
+    const column = field.numbers && !matched.has(field) && free.get(former[field.numbers]);
+    if (!column) continue;
+    matched.set(field, column);
+    free.delete(column.name);
+    notices.push(`Field ${field.numbers} is now called "${field.name}". It still fills column "${column.name}".`);
+  }
+  return notices;
+}
+
+function refuseUnfilled(existing: TableColumn[], matched: Targets): void {
+  const filled = new Set(matched.values());
+  const empty = existing.filter((column) => !(filled.has(column) || column.nullable || column.hasDefault));
+  const names = empty.filter(({ generated }) => !generated).map(({ name }) => `"${name}"`);
+  if (names.length === 0) return;
+  throw usageError(
+    "column_unfilled",
+    `No field fills ${names.join(", ")}, which the table has as NOT NULL with no default.`,
+    "Fill it with an entry in `columns` that has `from`, give it a default, or load into another table.",
+  );
+}
+
+function newColumn({ name, type, declared, large }: Field, required: boolean): NewColumn {
+  return { name, type: declared?.type ?? type, ...(required && { required }), ...(large && { large }) };
+}
+
+function mappingOf({ from, type, declared }: Field, column: TableColumn): Mapping {
+  const mapping = { source: from, from: type, ...(declared && { declared }), column };
+  // Compiling refuses a cast that can never work, and now is before any write.
+  compileCast(mapping);
+  return mapping;
+}
+
+/** A key may go by the name of its column or of its field. */
+function dedupColumn(wanted: string, targets: Targets, spellings: Spelling[]): string {
+  for (const spell of spellings) {
+    const found = [...targets].filter((pair) => pair.some(({ name }) => spell(name) === spell(wanted)));
+    if (found.length === 1) return found[0][1].name;
+  }
+  throw usageError(
+    "unknown_dedup_column",
+    `\`dedup\` names "${wanted}", which is no column that this load fills.`,
+    `Choose from: ${[...targets.values()].map(({ name }) => name).join(", ")}.`,
+  );
+}
+
+function namesOf(targets: Targets, former: Record<string, string>): Record<string, string> {
+  const names: Record<string, string> = {};
+  for (const [{ numbers }, { name }] of targets) {
+    // One field may fill several columns. It is remembered by the one that it had before, or else by its first.
+    if (numbers && (!(numbers in names) || former[numbers] === name)) names[numbers] = name;
+  }
+  return { ...former, ...names };
+}

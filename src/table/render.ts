@@ -1,0 +1,64 @@
+import { asBuffer, valueAt } from "./values.ts";
+import type { Vector } from "./vector.ts";
+
+const MICROS_A_DAY = 86_400_000_000n;
+const DAYS_IN_400_YEARS = 146_097;
+
+/** The exact text of a cell. Times are ISO 8601 in UTC, and bytes are `\x` and hex. */
+export function textAt(vector: Vector, row: number): string | null {
+  const value = valueAt(vector, row);
+  if (value === null) return null;
+  if (value instanceof Uint8Array) return `\\x${asBuffer(value).toString("hex")}`;
+  if (Object.is(value, -0)) return "-0";
+  switch (vector.type) {
+    case "float32":
+      return float32Text(Number(value));
+    case "date":
+      return dateText(Number(value));
+    case "time":
+      return timeText(Number(value));
+    case "timestamp":
+      return timestampText(BigInt(value));
+    case "duration":
+      return durationText(BigInt(value));
+    default:
+      return String(value);
+  }
+}
+
+const padded = (value: number, width: number) => String(value).padStart(width, "0");
+
+/** The fewest digits that read back as the same float32. */
+function float32Text(value: number): string {
+  for (let digits = 1; ; digits++) {
+    const short = Number(value.toPrecision(digits));
+    if (digits === 9 || Math.fround(short) === value) return String(short);
+  }
+}
+
+function dateText(days: number): string {
+  // The calendar repeats every 400 years, which brings any day within the reach of Date.
+  const cycles = Math.floor(days / DAYS_IN_400_YEARS);
+  const date = new Date((days - cycles * DAYS_IN_400_YEARS) * 86_400_000);
+  const year = date.getUTCFullYear() + 400 * cycles;
+  const yearText = year >= 0 && year <= 9999 ? padded(year, 4) : (year < 0 ? "-" : "+") + padded(Math.abs(year), 6);
+  return yearText + date.toISOString().slice(4, 10);
+}
+
+const fractionText = (micros: number) => (micros === 0 ? "" : `.${padded(micros, 6).replace(/000$/, "")}`);
+
+function timeText(micros: number): string {
+  const seconds = Math.floor(micros / 1e6);
+  const parts = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60, seconds % 60];
+  return parts.map((part) => padded(part, 2)).join(":") + fractionText(micros % 1e6);
+}
+
+function timestampText(micros: bigint): string {
+  const time = ((micros % MICROS_A_DAY) + MICROS_A_DAY) % MICROS_A_DAY;
+  return `${dateText(Number((micros - time) / MICROS_A_DAY))}T${timeText(Number(time))}Z`;
+}
+
+function durationText(micros: bigint): string {
+  if (micros < 0n) return `-${durationText(-micros)}`;
+  return `PT${micros / 1_000_000n}${fractionText(Number(micros % 1_000_000n))}S`;
+}
