@@ -1,0 +1,124 @@
+import type { DestinationConfig } from "../destinations/index.ts";
+import { usageError } from "../errors.ts";
+import type { SourceConfig } from "../sources/index.ts";
+import { checkValues } from "./check.ts";
+import type { Connection } from "./connection.ts";
+import { MAINNET_ENDPOINT, PRESETS } from "./presets.ts";
+import { type KeyPath, type Problem, quoted, suggestion } from "./problem.ts";
+import { optionsOf, type Section } from "./sections.ts";
+
+/** The arguments and flags of a command that runs with no config. */
+export interface OneShot {
+  /** Paths, globs or "-"; or URLs; or one `kyve:POOL`. */
+  inputs: string[];
+  proto?: string | string[];
+  include?: string | string[];
+  message?: string;
+  framing?: string;
+  rows?: string;
+  to?: string;
+  table?: string;
+  /** Column names. Each text may hold several, with commas between them. */
+  dedup?: string | string[];
+  schema?: string;
+  endpoint?: string;
+  gateways?: string | string[];
+}
+
+const PROTOBUF_FLAGS = ["proto", "include", "message", "framing", "rows"] as const;
+const KYVE_FLAGS = ["schema", "endpoint", "gateways"] as const;
+const FLAG_OF_KEY: Record<string, string> = { gateways: "--gateway", url: "INPUT", pool_id: "kyve:POOL" };
+const URL_SCHEME = /^([a-z][a-z\d+.-]+):\/\//i;
+
+const badFlags = (message: string, hint: string) => usageError("invalid_flags", message, hint);
+const flagOf = (key: string) => FLAG_OF_KEY[key] ?? `--${key}`;
+const schemeOf = (text: string) => URL_SCHEME.exec(text)?.[1].toLowerCase();
+
+export function oneShotConnection(flags: OneShot): Connection {
+  const source = sourceOf(flags);
+  const dedup = [flags.dedup ?? []].flat().flatMap((names) => names.split(",").map((name) => name.trim()));
+  if (dedup.includes("")) throw badFlags("--dedup has an empty column name.", "Write it as --dedup a,b.");
+  if (flags.table === "") throw badFlags("--table is empty.", "Name a table, or leave the flag out.");
+  const destination = destinationOf(flags.to);
+  return { name: "one-shot", source, destination, table: flags.table, directory: process.cwd(), dedup };
+}
+
+/** What `--to` names: a Postgres URL, or else a DuckDB file. */
+export function destinationOf(to = "dlt.duckdb"): DestinationConfig {
+  const scheme = schemeOf(to);
+  const isPostgres = scheme === "postgres" || scheme === "postgresql";
+  const hint = "Give a URL that starts with postgres://, or the path of a DuckDB file.";
+  // An unset shell variable must not send the rows to the default file.
+  if (to === "") throw badFlags("--to is empty.", hint);
+  if (scheme && !isPostgres) throw badFlags(`--to cannot be a ${scheme}:// URL.`, hint);
+  if (!scheme && /^(jdbc:|postgres(ql)?:)|(^|\s)(host|dbname|password)=/i.test(to)) {
+    throw badFlags("--to looks like a database address, but is not a URL.", hint);
+  }
+  const [type, settings] = isPostgres ? ["postgres", { connection_url: to }] : ["duckdb", { path: to }];
+  return component("destinations", type, settings, () => "--to") as DestinationConfig;
+}
+
+function kindOf(input: string): "kyve" | "http" | "file" {
+  const scheme = schemeOf(input);
+  if (/^kyve:/i.test(input)) return "kyve";
+  if (scheme === undefined) return "file";
+  if (scheme === "http" || scheme === "https") return "http";
+  throw badFlags(`An input cannot be a ${scheme}:// URL.`, 'Give a path, an http(s) URL, "-" or kyve:POOL.');
+}
+
+function sourceOf(flags: OneShot): SourceConfig {
+  const { inputs } = flags;
+  const [type, ...otherTypes] = new Set(inputs.map(kindOf));
+  if (!type || inputs.includes("")) {
+    throw badFlags("There is nothing to load.", 'Give a path, a URL, "-" or kyve:POOL, or name a connection with -c.');
+  }
+  if (otherTypes.length > 0 || (type === "kyve" && inputs.length > 1)) {
+    throw badFlags("One command reads files, or URLs, or one KYVE pool.", "Run a command for each.");
+  }
+  const empty = [...PROTOBUF_FLAGS, ...KYVE_FLAGS].find((key) => flags[key] === "");
+  if (empty) throw badFlags(`${flagOf(empty)} is empty.`, "Give it a value, or leave the flag out.");
+  const stray = given(flags, type === "kyve" ? PROTOBUF_FLAGS : KYVE_FLAGS);
+  if (Object.keys(stray).length > 0) {
+    const what = type === "kyve" ? "a KYVE pool" : "protobuf input";
+    throw badFlags(`${Object.keys(stray).map(flagOf).join(", ")} cannot be used with ${what}.`, "Leave that out.");
+  }
+  const settings = type === "kyve" ? poolSettings(flags) : protobufSettings(flags, type === "http" ? "url" : "path");
+  const nameOf = (path: KeyPath) => flagOf(path.findLast((key) => typeof key === "string") ?? "");
+  return component("sources", type, settings, nameOf) as SourceConfig;
+}
+
+const given = (flags: OneShot, keys: readonly (keyof OneShot)[]) =>
+  Object.fromEntries(keys.filter((key) => flags[key]?.length).map((key) => [key, flags[key]]));
+
+function protobufSettings(flags: OneShot, key: "url" | "path") {
+  if (!flags.proto?.length) {
+    throw badFlags(
+      "--proto is required to read protobuf.",
+      "Give a .proto file, a folder of them or a descriptor set.",
+    );
+  }
+  return { [key]: flags.inputs, protobuf: given(flags, PROTOBUF_FLAGS) };
+}
+
+function poolSettings(flags: OneShot) {
+  const pool = flags.inputs[0].slice("kyve:".length);
+  const byNumber = /^\d+$/.test(pool);
+  const preset = PRESETS.find(({ name, pool_id }) =>
+    byNumber ? pool_id === Number(pool) : name === pool.toLowerCase(),
+  );
+  if (!preset && !byNumber) {
+    const names = PRESETS.map(({ name }) => name);
+    throw badFlags(`The pool ${quoted(pool)} is neither a number nor a preset.`, suggestion(pool, names));
+  }
+  const defaults = { endpoint: MAINNET_ENDPOINT, schema: preset?.schema ?? "base" };
+  return { pool_id: preset?.pool_id ?? pool, ...defaults, ...given(flags, KYVE_FLAGS) };
+}
+
+function component(section: Section, type: string, settings: object, nameOf: (path: KeyPath) => string): object {
+  const problems: Problem[] = [];
+  const context = { at: [], directory: process.cwd(), expands: false, problems };
+  const values = checkValues(settings, optionsOf({ section, type })!, context);
+  if (values) return { type, ...values };
+  const lines = problems.map(({ path, text }) => `${nameOf(path)}: ${text}`);
+  throw badFlags(lines.join("\n"), "Correct that and run the command again; --help lists the flags.");
+}

@@ -1,0 +1,76 @@
+import { dirname } from "node:path";
+import { usageError } from "../errors.ts";
+import { checkValues } from "./check.ts";
+import type { Connection } from "./connection.ts";
+import { ConfigFile } from "./file.ts";
+import { requireConfig } from "./lookup.ts";
+import { type Problem, quoted, suggestion } from "./problem.ts";
+import { cronProblems, resolveConnection } from "./resolve.ts";
+import { entriesOf, type Entry, layoutProblems, type Section } from "./sections.ts";
+import { generalOptions } from "./settings.ts";
+
+export interface Config {
+  path: string;
+  logLevel: "info" | "debug" | "none";
+  prometheus: { enabled: boolean; port: number; host?: string };
+  connectionNames: string[];
+  /** Checks the connection, its source and its destination. */
+  connection(name: string): Connection;
+  /** Checks these connections together, each with its schedule. */
+  scheduled(names: string[]): Promise<(Connection & { cron: string })[]>;
+}
+
+/**
+ * Finds the config and checks its keys and names. The connections named in `inUse` are checked in the same pass, so
+ * that one error lists everything.
+ */
+export function readConfig(path?: string, inUse: string[] = []): Config {
+  const file = ConfigFile.read(requireConfig(path));
+  const connections = entriesOf(file, "connections");
+  const problems = layoutProblems(file);
+  const context = { at: [], directory: dirname(file.path), expands: true, problems };
+  const general = checkValues(file.data, generalOptions, context);
+  for (const entry of connections.filter(({ name }) => inUse.includes(name))) resolveConnection(file, entry, problems);
+  file.refuse(problems);
+  return {
+    path: file.path,
+    logLevel: general!.log_level,
+    prometheus: general!.prometheus,
+    connectionNames: connections.map(({ name }) => name),
+    connection: (name) => connectionOf(file, name),
+    scheduled: (names) => scheduledConnections(file, names),
+  };
+}
+
+export function entryNamed(file: ConfigFile, section: Section, name: string): Entry {
+  const entries = entriesOf(file, section);
+  const entry = entries.find((each) => each.name === name);
+  if (entry) return entry;
+  const noun = section.slice(0, -1);
+  const names = entries.map((each) => each.name);
+  throw usageError(
+    `unknown_${noun}`,
+    `${file.path} has no ${noun} named ${quoted(name)}.`,
+    names.length > 0 ? suggestion(name, names) : `Add one with \`dlt ${section} add\`.`,
+  );
+}
+
+function connectionOf(file: ConfigFile, name: string): Connection {
+  const problems: Problem[] = [];
+  const connection = resolveConnection(file, entryNamed(file, "connections", name), problems);
+  file.refuse(problems);
+  return connection!;
+}
+
+async function scheduledConnections(file: ConfigFile, names: string[]) {
+  const problems: Problem[] = [];
+  const connections = [];
+  for (const name of new Set(names)) {
+    const entry = entryNamed(file, "connections", name);
+    const connection = resolveConnection(file, entry, problems);
+    if (connection) problems.push(...(await cronProblems(entry, connection.cron)));
+    connections.push(connection);
+  }
+  file.refuse(problems);
+  return connections as (Connection & { cron: string })[];
+}

@@ -1,0 +1,66 @@
+import type { z } from "zod";
+import { DESTINATIONS } from "../destinations/index.ts";
+import { SOURCES } from "../sources/index.ts";
+import { unknownKeys } from "./check.ts";
+import { expand } from "./expand.ts";
+import type { ConfigFile } from "./file.ts";
+import { isMapping, type KeyPath, type Problem, quoted } from "./problem.ts";
+import { connectionOptions, generalOptions } from "./settings.ts";
+
+export const SECTIONS = ["sources", "destinations", "connections"] as const;
+export type Section = (typeof SECTIONS)[number];
+
+/** One item of a section, as it was written. */
+export interface Entry {
+  section: Section;
+  at: KeyPath;
+  name: string;
+  /** Connections have none. */
+  type?: string;
+  /** All its keys. */
+  settings: Record<string, unknown>;
+}
+
+type Specs = Record<string, { summary: string; options: z.ZodObject }>;
+
+export const specsOf = (section: Exclude<Section, "connections">): Specs =>
+  section === "sources" ? SOURCES : DESTINATIONS;
+
+/** Undefined for a type that dlt does not have. */
+export function optionsOf({ section, type = "" }: Pick<Entry, "section" | "type">): z.ZodObject | undefined {
+  if (section === "connections") return connectionOptions;
+  return Object.hasOwn(specsOf(section), type) ? specsOf(section)[type].options : undefined;
+}
+
+const textOf = (value: unknown) => (typeof value === "string" && value !== "" ? expand(value) : undefined);
+
+/** A section's entries. What is not an entry, or has another's name, goes to `problems`. */
+export function entriesOf(file: ConfigFile, section: Section, problems: Problem[] = []): Entry[] {
+  const items = file.data[section] ?? [];
+  if (!Array.isArray(items)) {
+    problems.push({ path: [section], text: 'must be a list, with "- name:" starting each entry.' });
+    return [];
+  }
+  const entries = new Map<string, Entry>();
+  for (const [index, item] of items.entries()) {
+    const at = [section, index];
+    const settings = isMapping(item) ? item : {};
+    const name = textOf(settings.name);
+    const type = textOf(settings.type) ?? (section === "sources" ? "kyve" : undefined);
+    if (name === undefined) problems.push({ path: at, text: "needs a name." });
+    else if (entries.has(name)) problems.push({ path: [...at, "name"], text: `${quoted(name)} is already taken.` });
+    else entries.set(name, { section, at, name, type, settings });
+  }
+  return [...entries.values()];
+}
+
+/** What is wrong with the config's keys and names, whichever entries are in use. */
+export function layoutProblems(file: ConfigFile): Problem[] {
+  const problems = unknownKeys(file.data, generalOptions, [], SECTIONS);
+  for (const entry of SECTIONS.flatMap((section) => entriesOf(file, section, problems))) {
+    const options = optionsOf(entry);
+    const ownKeys = entry.section === "connections" ? ["name"] : ["name", "type"];
+    if (options) problems.push(...unknownKeys(entry.settings, options, entry.at, ownKeys));
+  }
+  return problems;
+}

@@ -1,0 +1,53 @@
+import { z } from "zod";
+
+/** The top level of a config, apart from its three lists. */
+export const generalOptions = z.object({
+  log_level: z.enum(["info", "debug", "none"]).default("info").describe("How much the plain log says"),
+  prometheus: z
+    .object({
+      enabled: z.boolean().default(false).describe("Serve /metrics and /healthz"),
+      port: z.int().min(0).max(65_535).default(2112).describe("The port to listen on"),
+      host: z.string().optional().describe("The address to listen on; all interfaces when absent"),
+    })
+    .prefault({}),
+  loader: z
+    .object({ channel_size: z.unknown(), csv_worker_count: z.unknown(), max_ram_gb: z.unknown() })
+    .partial()
+    .optional()
+    .describe("kyve-dlt's tuning, which is accepted and has no effect"),
+});
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
+/** Everything in a connection but its name. */
+export const connectionOptions = z.object({
+  source: z.string().describe("The name of a source"),
+  destination: z.string().describe("The name of a destination"),
+  table: z.string().min(1).optional().describe("The table to load, in place of the destination's"),
+  cron: z.string().optional().describe("When sync loads: five fields, or six with seconds in front"),
+  timezone: z
+    .string()
+    .refine(isTimeZone, "must be a time zone such as Europe/Berlin")
+    .optional()
+    .describe("The zone that cron is read in; UTC when absent")
+    .meta({ advanced: true }),
+  dedup: z.array(z.string().min(1)).default([]).describe("Key columns; the first row with a key wins"),
+  ingest_time: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("A timestamp column for each row's time of receipt")
+    .meta({ advanced: true }),
+  from_bundle_id: z
+    .int()
+    .min(0)
+    .optional()
+    .describe("The lowest KYVE bundle that belongs in the table")
+    .meta({ advanced: true }),
+});
