@@ -1,0 +1,17 @@
+import { z } from "zod";
+import { defineDestination } from "../destination.ts";
+import { millisecondsOf, timeoutOption } from "../timeout.ts";
+
+export const duckdbDestination = defineDestination({
+  type: "duckdb",
+  summary: "A table in a DuckDB file, with no server to run",
+  options: z.strictObject({
+    path: z.string().min(1).describe("The database file, which is created if it is missing").meta({ path: true }),
+    table_name: z.string().optional().describe("The table, such as crime or sales.crime"),
+    timeout: timeoutOption("The longest to wait for another connection that is writing the same table"),
+  }),
+  async open({ path, timeout }, { table, readOnly }) {
+    const { openDuckdb } = await import("./destination.ts");
+    return openDuckdb({ path, table, readOnly, timeoutMs: millisecondsOf(timeout) });
+  },
+});
