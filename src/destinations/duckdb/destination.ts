@@ -1,0 +1,76 @@
+import { MIB } from "../../limits.ts";
+import type { TableChange } from "../../table/types.ts";
+import type { Destination, RunSql, TableRole } from "../destination.ts";
+import { quoteIdentifier, tableStatements } from "../sql.ts";
+import { hasSchema, readColumns } from "./catalog.ts";
+import { Database, type FileOptions } from "./connection.ts";
+import { appendRows, loadRows } from "./load.ts";
+import { DEFAULT_SCHEMA, fold, parseTableName, quoteSchema, quoteTable, type TableName } from "./names.ts";
+import { runQuery } from "./query.ts";
+import { columnFor, NATIVE_TYPES } from "./types.ts";
+
+export function openDuckdb(options: FileOptions & { table: string }): Destination {
+  const target = parseTableName(options.table);
+  const { schema } = target;
+  const tables: Record<TableRole, TableName> = {
+    target,
+    loads: { schema, name: "_dlt_loads" },
+    rejects: { schema, name: "_dlt_rejects" },
+  };
+  const names = { target: quoteTable(target), loads: quoteTable(tables.loads), rejects: quoteTable(tables.rejects) };
+  const database = new Database(options);
+  const run: RunSql = (text, parameters) => database.use((connection) => connection.run(text, parameters));
+  // Looking at a missing file must not create it.
+  const look: RunSql = async (text) => (database.exists() ? run(text) : []);
+
+  async function statements(role: TableRole, change: TableChange): Promise<string[]> {
+    const needsSchema = change.create && fold(schema) !== DEFAULT_SCHEMA && !(await hasSchema(look, schema));
+    return [
+      ...(needsSchema ? [`CREATE SCHEMA IF NOT EXISTS ${quoteSchema(schema)}`] : []),
+      ...tableStatements(names[role], change, ({ type }) => NATIVE_TYPES[type]),
+    ];
+  }
+
+  return {
+    label: options.path,
+    table: fold(target.name),
+    names,
+    encoder: "duckdb",
+    lanes: 1,
+    commitBytes: 64 * MIB,
+    quote: quoteIdentifier,
+    fold,
+    columnFor,
+    statements,
+    run,
+
+    async describe(role) {
+      const columns = await readColumns(look, tables[role]);
+      return columns.length === 0 ? undefined : columns.map(({ expression: _, ...column }) => column);
+    },
+
+    async apply(role, change) {
+      const all = await statements(role, change);
+      if (all.length === 0) return;
+      await database.alone(fold(names[role]), () =>
+        database.alone("the schema", () => database.transaction((connection) => connection.run(all.join(";\n")))),
+      );
+    },
+
+    // A transaction sees only what was committed before it began, so it takes the table's lock first.
+    transaction: (work) =>
+      database.alone(fold(names.target), () =>
+        database.transaction((connection) =>
+          work({
+            run: connection.run,
+            lock: async () => {},
+            append: (role, columns, chunk) => appendRows(connection.run, tables[role], columns, [chunk]),
+            load: (rows) => loadRows(connection.run, target, rows),
+          }),
+        ),
+      ),
+
+    query: async (sql) => runQuery(await database.connect(), sql),
+    close: () => database.close(),
+  };
+}

@@ -1,0 +1,108 @@
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { transientError } from "../../errors.ts";
+import { api, type DuckDBConnection, type DuckDBInstance } from "./driver.ts";
+import { registerFeed } from "./feed.ts";
+import { CATALOG, quoteText } from "./names.ts";
+import { Turns } from "./turns.ts";
+
+const SETTINGS = {
+  autoinstall_known_extensions: "false",
+  autoload_known_extensions: "false",
+};
+
+const files = new Map<string, DatabaseFile>();
+
+/**
+ * One DuckDB file, as all of this process shares it. The operating system's lock does not keep a process from itself,
+ * so two instances on one file would corrupt it.
+ */
+export class DatabaseFile {
+  /** For writers of a table, and for changes of schema. */
+  readonly turns = new Turns();
+  readonly #path: string;
+  readonly #opening = new Turns();
+  readonly #users = new Set<object>();
+  readonly #connections = new Set<DuckDBConnection>();
+  #open: { instance: DuckDBInstance; writable: boolean } | undefined;
+
+  static at(path: string): DatabaseFile {
+    const real = realPathOf(resolve(path));
+    if (!files.has(real)) files.set(real, new DatabaseFile(real));
+    return files.get(real)!;
+  }
+
+  private constructor(path: string) {
+    this.#path = path;
+  }
+
+  /** The file stays open, and so locked, until each user has left. */
+  connect(user: object, writable: boolean): Promise<DuckDBConnection> {
+    return this.#opening.take("", async () => {
+      if (writable && this.#open?.writable === false) await this.#closeForWriter();
+      this.#open ??= { instance: await openInstance(this.#path, writable), writable };
+      this.#users.add(user);
+      const connection = await this.#open.instance.connect();
+      await connection.run(`USE ${CATALOG}`);
+      this.#connections.add(connection);
+      return connection;
+    });
+  }
+
+  disconnect(connection: DuckDBConnection): void {
+    if (this.#connections.delete(connection)) connection.closeSync();
+  }
+
+  leave(user: object): Promise<void> {
+    return this.#opening.take("", async () => {
+      if (this.#users.delete(user) && this.#users.size === 0) await this.#close();
+    });
+  }
+
+  async #closeForWriter(): Promise<void> {
+    if (this.#connections.size === 0) return this.#close();
+    throw transientError("database_busy", `${this.#path} is being read by a query.`, "Wait until the query ends.");
+  }
+
+  async #close(): Promise<void> {
+    const instance = this.#open?.instance;
+    this.#open = undefined;
+    if (!instance) return;
+    const connection = await instance.connect();
+    try {
+      // Closing the instance alone would keep the lock until every result had been garbage collected.
+      await connection.run(`DETACH ${CATALOG}`);
+    } finally {
+      connection.closeSync();
+      instance.closeSync();
+    }
+  }
+}
+
+const realPathOf = (path: string): string =>
+  existsSync(path) || path === dirname(path)
+    ? realpathSync.native(path)
+    : join(realPathOf(dirname(path)), basename(path));
+
+async function openInstance(path: string, writable: boolean): Promise<DuckDBInstance> {
+  if (writable) mkdirSync(dirname(path), { recursive: true });
+  const instance = await api.DuckDBInstance.create(":memory:", {
+    ...SETTINGS,
+    temp_directory: `${path}.tmp`,
+  });
+  const connection = await instance.connect();
+  try {
+    registerFeed(connection);
+    // With external access off, no statement reaches any file but the database's own.
+    await connection.run(`
+      SET GLOBAL TimeZone = 'UTC';
+      ATTACH ${quoteText(path)} AS ${CATALOG} (TYPE duckdb, ${writable ? "READ_WRITE" : "READ_ONLY"});
+      SET enable_external_access = false`);
+    return instance;
+  } catch (error) {
+    instance.closeSync();
+    throw error;
+  } finally {
+    connection.closeSync();
+  }
+}
