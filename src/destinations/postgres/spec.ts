@@ -1,17 +1,6 @@
 import { z } from "zod";
 import { defineDestination } from "../destination.ts";
-
-const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
-const DURATION = /^([1-9]\d{0,5})(ms|s|m|h)$/;
-/** The most that a timer can wait. */
-const LONGEST_MS = 2 ** 31 - 1;
-
-function millisecondsOf(duration: string): number {
-  const [, count, unit] = DURATION.exec(duration)!;
-  return Math.min(Number(count) * UNIT_MS[unit as keyof typeof UNIT_MS], LONGEST_MS);
-}
-
-const DURATION_ADVICE = "expected a whole number and a unit, such as 500ms, 60s, 5m or 1h";
+import { millisecondsOf, timeoutOption } from "../timeout.ts";
 
 export const postgresDestination = defineDestination({
   type: "postgres",
@@ -23,12 +12,7 @@ export const postgresDestination = defineDestination({
       .describe("Where the server is, such as postgres://user:password@localhost:5432/database")
       .meta({ secret: true }),
     table_name: z.string().optional().describe("The table as SQL would name it, such as crime or sales.crime"),
-    timeout: z
-      .string(DURATION_ADVICE)
-      .regex(DURATION, DURATION_ADVICE)
-      .default("60s")
-      .describe("The longest that the server may keep dlt waiting without progress")
-      .meta({ advanced: true }),
+    timeout: timeoutOption("The longest that the server may keep dlt waiting without progress"),
     worker_count: z
       .int()
       .min(1)
