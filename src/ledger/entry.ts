@@ -39,3 +39,20 @@ export interface Ledger {
   entries(prefix?: string): Promise<LedgerEntry[]>;
   marks(input: string): Promise<LedgerEntry[]>;
 }
+
+/** Rows of the table that share a value in an integer column. */
+export interface Tally {
+  group: number;
+  rows: number;
+  /** How many different keys they have, and the least and greatest. */
+  keys: number;
+  firstKey: string;
+  lastKey: string;
+}
+
+/** What a table holds, whoever wrote it. */
+export interface Census {
+  hasRows(): Promise<boolean>;
+  /** In order of group. It reads no column but these two. */
+  tally(group: string, key: string): Promise<Tally[]>;
+}

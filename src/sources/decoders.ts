@@ -3,9 +3,10 @@ import type { Decoder } from "../table/batch.ts";
 import type { KyveSchema } from "./kyve/schemas.ts";
 
 /** A decoder as plain data, so that it can be sent to a worker thread. */
-export type DecoderRecipe = { format: "kyve"; schema: KyveSchema } | { format: "protobuf"; plan: DecodePlan };
+export type DecoderRecipe =
+  { format: "kyve"; schema: KyveSchema; poolId: number } | { format: "protobuf"; plan: DecodePlan };
 
 export async function createDecoder(recipe: DecoderRecipe): Promise<Decoder> {
-  if (recipe.format === "kyve") return (await import("./kyve/decoder.ts")).bundleDecoder(recipe.schema);
+  if (recipe.format === "kyve") return (await import("./kyve/decoder.ts")).bundleDecoder(recipe);
   return (await import("../protobuf/decoder.ts")).compileDecoder(recipe.plan);
 }

@@ -1,8 +1,9 @@
 import type { z } from "zod";
 import type { Emit } from "../events.ts";
-import type { Ledger, Range } from "../ledger/entry.ts";
+import type { Census, Ledger, Range } from "../ledger/entry.ts";
 import type { ComponentSpec } from "../spec.ts";
 import type { Records } from "../table/batch.ts";
+import { recordsOf } from "../table/records.ts";
 import type { Field } from "../table/types.ts";
 import type { DecoderRecipe } from "./decoders.ts";
 
@@ -18,13 +19,27 @@ export interface Unit {
   progress: number;
   /** Set when it takes the place of what was loaded before. */
   replaces?: Replacement;
+  /** In a table with no `_dlt_load_id`, rows within all these bounds are this range's, and go when it loads. */
+  covers?: Bounds[];
+  /** Set on a unit with no records, whose range the table already holds in this many rows. */
+  adopts?: number;
+}
+
+/** Both ends are inclusive. */
+export interface Bounds {
+  column: string;
+  min: number;
+  max: number;
 }
 
 export interface Replacement {
   /** Every ledger range of this input that overlaps these positions goes, with its rows and rejects. */
   range: Pick<Range, "input" | "start" | "end">;
-  /** Which rows those are, in a table with no `_dlt_load_id`: the ones within all these inclusive bounds. */
-  rows?: { column: string; min: number; max: number }[];
+}
+
+/** A unit that only writes to the ledger. */
+export function emptyUnit(range: Range): Unit {
+  return { range, records: recordsOf([], []), receivedAt: Date.now(), storedBytes: 0, progress: 0 };
 }
 
 /** What the user asked of one pass. */
@@ -32,11 +47,14 @@ export interface Selection {
   force?: boolean;
   fromBundleId?: number;
   toBundleId?: number;
+  /** The connection's own lowest bundle, which overrides the one in the ledger. */
+  lowestBundleId?: number;
 }
 
 /** One look at a source, from what the ledger has to the source's present end. */
 export interface Pass extends Selection {
   ledger: Ledger;
+  table: Census;
   /** Sources send `plan`, `skip`, `notice`, `problem` and `incomplete`. */
   emit: Emit;
   /** Aborts when the pass is to stop. Whatever the source is waiting for must then end at once. */
@@ -55,6 +73,8 @@ export interface Source {
   /** The primary key of a new table. */
   key: string[];
   decoder: DecoderRecipe;
+  /** What its records are and how they become rows, such as `shop.Order, rows items`. Only the same kind is replayed. */
+  recordKind: string;
   /** What to try when none of the first records fits. */
   misfitHint: string;
   /**

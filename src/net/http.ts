@@ -1,0 +1,160 @@
+import http, { type IncomingHttpHeaders, type IncomingMessage } from "node:http";
+import { DltError, failure, messageOf, transientError, usageError } from "../errors.ts";
+import { displayUrl } from "./url.ts";
+
+export { displayUrl };
+
+const MAX_REDIRECTS = 10;
+const REDIRECTS = [301, 302, 303, 307, 308];
+const DEFAULT_STALL_MS = 30_000;
+/** A body that brings less than this while we wait `stallMs` for it has stalled. */
+const LEAST_PROGRESS_BYTES = 4096;
+/** Headers that another origin may see. Any other may be a credential. */
+const PUBLIC_HEADERS = /^(accept|accept-encoding|range|if-range|if-none-match|if-modified-since|user-agent)$/i;
+const PASSING_FAULTS = /^(E(CONN|HOST|NET|PIPE|TIMEDOUT|AI_AGAIN|NOTFOUND|ADDRNOTAVAIL)|HPE_|ERR_PROXY_TUNNEL)/;
+
+export interface GetOptions {
+  headers?: Record<string, string>;
+  signal: AbortSignal;
+  stallMs?: number;
+  /** Statuses besides 2xx and 304 whose reply the caller wants to read. */
+  accept?: number[];
+}
+
+export interface Reply {
+  status: number;
+  headers: IncomingHttpHeaders;
+  /** The bytes as they were sent, with no content decoding. */
+  body: AsyncIterable<Buffer>;
+  discard(): void;
+}
+
+const agents = new Map<string, http.Agent>();
+
+/** A GET that honours the proxy variables and follows redirects. Its errors are transient where a retry may help. */
+export async function get(url: string, options: GetOptions): Promise<Reply> {
+  let target = httpUrl(url);
+  let headers = options.headers ?? {};
+  for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
+    const response = await send(target, headers, options);
+    const status = response.statusCode ?? 0;
+    const discard = () => void response.destroy();
+    if ((status >= 200 && status < 300) || status === 304 || options.accept?.includes(status)) {
+      return { status, headers: response.headers, body: readBody(response, target, options), discard };
+    }
+    discard();
+    if (!REDIRECTS.includes(status) || !response.headers.location) throw statusError(target, status);
+    const next = httpUrl(response.headers.location, target);
+    if (next.origin !== target.origin) {
+      headers = Object.fromEntries(Object.entries(headers).filter(([name]) => PUBLIC_HEADERS.test(name)));
+    }
+    target = next;
+  }
+  throw failure("http_redirects", `${displayUrl(url)} redirects more than ${MAX_REDIRECTS} times.`, "Check the URL.");
+}
+
+/** Reads a body into memory, unless it is longer than `limit`. */
+export async function readAll(reply: Reply, limit: number, tooLong: () => DltError): Promise<Buffer> {
+  const pieces: Buffer[] = [];
+  let length = 0;
+  if (Number(reply.headers["content-length"]) > limit) {
+    reply.discard();
+    throw tooLong();
+  }
+  for await (const piece of reply.body) {
+    length += piece.length;
+    if (length > limit) throw tooLong();
+    pieces.push(piece);
+  }
+  return Buffer.concat(pieces, length);
+}
+
+function httpUrl(text: string, base?: URL): URL {
+  const url = URL.parse(text, base?.href);
+  if (url?.protocol === "http:" || url?.protocol === "https:") return url;
+  if (base) throw failure("http_redirects", `${displayUrl(base.href)} redirects to no HTTP URL.`, "Check the URL.");
+  throw usageError("bad_url", `${displayUrl(text)} is not an HTTP URL.`, "Start it with http:// or https://.");
+}
+
+async function send(url: URL, headers: Record<string, string>, options: GetOptions): Promise<IncomingMessage> {
+  const { signal, stallMs = DEFAULT_STALL_MS } = options;
+  const client = url.protocol === "https:" ? (await import("node:https")).default : http;
+  let timer: NodeJS.Timeout | undefined;
+  try {
+    if (!agents.has(url.protocol)) {
+      agents.set(url.protocol, new client.Agent({ keepAlive: true, proxyEnv: process.env }));
+    }
+    return await new Promise((resolve, reject) => {
+      const agent = agents.get(url.protocol);
+      const request = client.get(url, { agent, signal, headers: { "user-agent": "dlt", ...headers } }, resolve);
+      request.on("error", reject);
+      timer = setTimeout(() => {
+        reject(stallError(url, stallMs));
+        request.destroy();
+      }, stallMs);
+    });
+  } catch (error) {
+    throw networkError(url, error, signal);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Only time spent waiting for the server counts towards a stall, so a slow reader never causes one. */
+async function* readBody(response: IncomingMessage, url: URL, options: GetOptions): AsyncGenerator<Buffer> {
+  const { signal, stallMs = DEFAULT_STALL_MS } = options;
+  let timer: NodeJS.Timeout | undefined;
+  let [received, waited, since] = [0, 0, 0];
+  const watch = () => {
+    since = performance.now();
+    timer = setTimeout(() => response.destroy(stallError(url, stallMs)), Math.max(stallMs - waited, 1));
+  };
+  try {
+    watch();
+    for await (const piece of response as AsyncIterable<Buffer>) {
+      clearTimeout(timer);
+      received += piece.length;
+      waited += performance.now() - since;
+      if (received >= LEAST_PROGRESS_BYTES) [received, waited] = [0, 0];
+      yield piece;
+      watch();
+    }
+  } catch (error) {
+    throw networkError(url, error, signal);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+function statusError(url: URL, status: number): DltError {
+  const message = `${displayUrl(url.href)} answered ${status} ${http.STATUS_CODES[status] ?? ""}`.trim() + ".";
+  if (status >= 500 || status === 408 || status === 429) {
+    return transientError("http_unavailable", message, "The server is busy or down. Try again later.");
+  }
+  const denied = status === 401 || status === 403 || status === 407;
+  return failure("http_status", message + proxyNote(url), denied ? "Check the credentials." : "Check the URL.");
+}
+
+const stallError = (url: URL, stallMs: number): DltError =>
+  transientError(
+    "http_stalled",
+    `${displayUrl(url.href)} sent next to nothing for ${stallMs / 1000} s.${proxyNote(url)}`,
+    "Check the network, or try again later.",
+  );
+
+function networkError(url: URL, error: unknown, signal: AbortSignal): unknown {
+  if (signal.aborted) return signal.reason;
+  if (error instanceof DltError) return error;
+  const { code = "" } = error as NodeJS.ErrnoException;
+  // The text of a bad proxy setting's error repeats the setting, password and all.
+  const cause = code === "ERR_PROXY_INVALID_CONFIG" ? "the proxy setting is not a URL" : messageOf(error) || code;
+  const message = `Cannot read ${displayUrl(url.href)}: ${cause.replace(/\/\/\S*@/g, "//")}.${proxyNote(url)}`;
+  const kind = PASSING_FAULTS.test(code) ? transientError : failure;
+  return kind("http_unreachable", message, "Check the URL, the network and any proxy.");
+}
+
+function proxyNote(url: URL): string {
+  const lower = `${url.protocol.slice(0, -1)}_proxy`;
+  const name = [lower, lower.toUpperCase()].find((spelling) => process.env[spelling]);
+  return name ? ` ${name} is set to ${displayUrl(process.env[name] ?? "")}.` : "";
+}

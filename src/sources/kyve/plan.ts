@@ -1,0 +1,61 @@
+import { usageError } from "../../errors.ts";
+import type { Tally } from "../../ledger/entry.ts";
+import { missingFrom, type Span } from "../../ledger/spans.ts";
+import type { Pass } from "../source.ts";
+import { KEYS, type KyveSchema } from "./schemas.ts";
+
+/** Where a table's share of a pool begins. It is kept as a mark in the ledger. */
+export interface Floor {
+  start: number;
+  /** The highest bundle that kyve-dlt had written when the table was adopted. */
+  adoptedTo?: number;
+}
+
+export interface PoolPlan {
+  /** The bundles to load, in order. */
+  spans: Span[];
+  /** The bundles that the ledger has. */
+  held: Span[];
+  floor: Floor;
+  /** True when the ledger does not have this floor yet. */
+  floorIsNew: boolean;
+  /** What kyve-dlt wrote, by bundle. Empty unless the plan reaches into that. */
+  found: Map<number, Tally>;
+}
+
+export const layoutOf = (schema: KyveSchema): string => `schema ${schema}`;
+
+/** The pool's bundles less the ledger's, within what the user asked for. */
+export async function planPool(pass: Pass, input: string, schema: KyveSchema, total: number): Promise<PoolPlan> {
+  const { fromBundleId, toBundleId = Infinity, lowestBundleId } = pass;
+  const inputs = await pass.ledger.summary();
+  const own = inputs.filter((summary) => summary.input === input);
+  const other = own.find((summary) => summary.layout !== layoutOf(schema));
+  if (other && !pass.force) {
+    throw usageError(
+      "layout_changed",
+      `This table was loaded with ${other.layout}, and the source now has ${layoutOf(schema)}.`,
+      "Load into another table, or replace the rows with --force.",
+    );
+  }
+  const gapless = own.length <= 1 && own.every(({ start, end, covered }) => covered === end - start);
+  const held = gapless ? own : await pass.ledger.entries(input);
+
+  let tallies: Tally[] | undefined;
+  const tally = async () => (tallies ??= await pass.table.tally("bundle_id", KEYS[schema][0]));
+  const [mark] = await pass.ledger.marks(input);
+  const known: Floor | undefined = mark && { start: mark.start, ...(JSON.parse(mark.details) as Partial<Floor>) };
+  const adopting = !known && inputs.length === 0 && (await pass.table.hasRows());
+  const before = adopting ? floorOf(await tally()) : known;
+  const asked = fromBundleId ?? lowestBundleId;
+  const floor = { ...before, start: Math.min(before?.start ?? asked ?? 0, asked ?? Infinity) };
+
+  const wanted = { start: asked ?? floor.start, end: Math.min(toBundleId + 1, total) };
+  const spans = missingFrom(wanted, pass.force ? [] : held);
+  const reachesBack = !pass.force && spans.length > 0 && spans[0].start <= (floor.adoptedTo ?? -1);
+  const found = new Map(reachesBack ? (await tally()).map((each) => [each.group, each]) : []);
+  return { spans, held, floor, floorIsNew: floor.start !== known?.start, found };
+}
+
+const floorOf = (tallies: Tally[]): Floor | undefined =>
+  tallies.length > 0 ? { start: tallies[0].group, adoptedTo: tallies[tallies.length - 1].group } : undefined;

@@ -1,0 +1,39 @@
+import type { ColumnType, Field } from "../../table/types.ts";
+
+export const KYVE_SCHEMAS = ["base", "height", "tendermint_preprocessed"] as const;
+export type KyveSchema = (typeof KYVE_SCHEMAS)[number];
+
+/** What the decoder can make for a row. */
+export const VECTOR_TYPES = {
+  _dlt_raw_id: "text",
+  key: "text",
+  height: "int64",
+  type: "text",
+  array_index: "int64",
+  value: "text",
+  bundle_id: "int64",
+} as const satisfies Record<string, ColumnType>;
+
+export type VectorName = keyof typeof VECTOR_TYPES;
+
+/** Each schema's primary key, as kyve-dlt has it. The first column holds the item's key. */
+export const KEYS: Record<KyveSchema, VectorName[]> = {
+  base: ["key"],
+  height: ["height"],
+  tendermint_preprocessed: ["height", "type", "array_index"],
+};
+
+export const vectorsOf = (schema: KyveSchema): VectorName[] => ["_dlt_raw_id", ...KEYS[schema], "value", "bundle_id"];
+
+export function fieldsOf(schema: KyveSchema): Field[] {
+  const field = (name: string, type: ColumnType, from: Field["from"]): Field => ({
+    name,
+    type,
+    from,
+    sourceType: type,
+    required: name !== "value",
+    large: name === "value",
+  });
+  const fields = vectorsOf(schema).map((name, index) => field(name, VECTOR_TYPES[name], index));
+  return fields.toSpliced(1, 0, field("_dlt_extracted_at", "timestamp", "$received"));
+}

@@ -1,0 +1,35 @@
+import { z } from "zod";
+import { defineSource } from "../source.ts";
+import { KYVE_SCHEMAS } from "./schemas.ts";
+
+const httpUrl = () => z.url({ protocol: /^https?$/ });
+
+const options = z.strictObject({
+  pool_id: z.int().nonnegative().describe("The pool's number on its network."),
+  endpoint: httpUrl().default("https://api.kyve.network").describe("The network's REST API."),
+  schema: z
+    .enum([...KYVE_SCHEMAS, "tendermint"])
+    .default("base")
+    .describe("A row an item (base, or height for numeric keys; tendermint means height), or a row an event."),
+  gateways: z
+    .array(httpUrl())
+    .min(1)
+    .optional()
+    .describe("Where bundles are, tried in order: a bundle is at GATEWAY/STORAGE_ID. By default, its provider's.")
+    .meta({ advanced: true }),
+  batch_size: z
+    .int()
+    .nonnegative()
+    .optional()
+    .describe("Accepted for kyve-dlt configs. Batches are sized in bytes.")
+    .meta({ advanced: true }),
+});
+
+export type KyveOptions = z.output<typeof options>;
+
+export const kyveSource = defineSource({
+  type: "kyve",
+  summary: "A KYVE pool",
+  options,
+  open: async (chosen) => (await import("./source.ts")).openPool(chosen),
+});

@@ -1,0 +1,149 @@
+import { mapAhead } from "../../engine/ahead.ts";
+import { DltError, failure, reportOf, transientError, usageError } from "../../errors.ts";
+import type { Range, Tally } from "../../ledger/entry.ts";
+import { overlaps, type Span } from "../../ledger/spans.ts";
+import { MIB } from "../../limits.ts";
+import { recordsOf } from "../../table/records.ts";
+import { type Bounds, emptyUnit, type Pass, type Unit } from "../source.ts";
+import { type Bundle, listBundles, type PoolAddress } from "./api.ts";
+import { bundleFetcher, inflate } from "./download.ts";
+import { layoutOf, type PoolPlan } from "./plan.ts";
+import type { KyveSchema } from "./schemas.ts";
+
+const PAGE_SIZE = 200;
+/** Gateways are slow to answer, so many downloads run at once, as far as their bytes allow. */
+const DOWNLOADS = { most: 32, bytes: 64 * MIB, untilSizeIsKnown: 8 };
+const INFLATING = { most: 3, bytes: 24 * MIB };
+/** So many failed bundles in a row mean that the gateway is at fault. */
+const MOST_FAILURES_IN_A_ROW = 24;
+
+export interface Pool extends PoolAddress {
+  input: string;
+  label: string;
+  schema: KyveSchema;
+  gateways?: string[];
+}
+
+/** A bundle on its way: not needed (no bytes), downloaded, or failed. */
+interface Fetched {
+  bundle: Bundle;
+  stored?: Buffer;
+  json?: Buffer;
+  error?: DltError;
+}
+
+export async function* poolUnits(pool: Pool, plan: PoolPlan, pass: Pass): AsyncGenerator<Unit> {
+  if (plan.floorIsNew) {
+    const { start, ...details } = plan.floor;
+    yield emptyUnit({ ...rangeOf(pool, start, start), details: JSON.stringify(details) });
+  }
+  let failures = 0;
+  for await (const { bundle, stored, json, error } of fetchAhead(pool, plan, pass)) {
+    failures = error ? failures + 1 : 0;
+    if (failures === MOST_FAILURES_IN_A_ROW) throw giveUp(bundle, error!);
+    const range = { ...rangeOf(pool, bundle.id, bundle.id + 1), digest: bundle.data_hash };
+    if (error) {
+      pass.emit({ type: "problem", error: reportOf(error) });
+    } else if (!stored || !json) {
+      yield { ...emptyUnit(range), progress: 1, adopts: plan.found.get(bundle.id)?.rows };
+    } else {
+      const replaces = pass.force && plan.held.some((span) => overlaps(span, range));
+      // Without a height to look rows up by, finding them takes a scan, so only do it where some are likely.
+      const { adoptedTo } = plan.floor;
+      const mayHaveRows = adoptedTo !== undefined && (pool.schema !== "base" || bundle.id <= adoptedTo);
+      yield {
+        range,
+        records: recordsOf([json], [bundle.id]),
+        receivedAt: Date.now(),
+        storedBytes: stored.length,
+        progress: 1,
+        replaces: replaces ? { range } : undefined,
+        covers: replaces || mayHaveRows ? boundsOf(bundle, pool.schema) : undefined,
+      };
+    }
+  }
+}
+
+function fetchAhead(pool: Pool, plan: PoolPlan, pass: Pass): AsyncIterable<Fetched> {
+  const fetchBundle = bundleFetcher(pool.gateways);
+  // The largest recent bundle. It fades, so that one outlier does not slow the rest of a long load.
+  const largest = { stored: 0, json: 0 };
+  const note = (kind: keyof typeof largest, bytes: Buffer) => {
+    largest[kind] = Math.max(bytes.length, largest[kind] * 0.95);
+    return bytes;
+  };
+  const downloads = () =>
+    largest.stored === 0 ? DOWNLOADS.untilSizeIsKnown : Math.min(DOWNLOADS.most, DOWNLOADS.bytes / largest.stored);
+  const inflating = () => (largest.json === 0 ? 1 : Math.min(INFLATING.most, INFLATING.bytes / largest.json));
+
+  const downloaded = mapAhead(listed(pool, plan.spans, pass), downloads, pass.signal, async (bundle, signal) => {
+    if (isWhole(bundle, plan.found.get(bundle.id), pool)) return { bundle };
+    const stored = pass.retry(() => fetchBundle(bundle, signal));
+    return orFailed(bundle, async () => ({ bundle, stored: note("stored", await stored) }));
+  });
+  return mapAhead(downloaded, inflating, pass.signal, async (fetched: Fetched) => {
+    const { bundle, stored } = fetched;
+    if (!stored) return fetched;
+    return orFailed(bundle, async () => ({ bundle, stored, json: note("json", await inflate(bundle, stored)) }));
+  });
+}
+
+async function orFailed(bundle: Bundle, work: () => Promise<Fetched>): Promise<Fetched> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof DltError) return { bundle, error };
+    throw error;
+  }
+}
+
+async function* listed(pool: Pool, spans: Span[], pass: Pass): AsyncGenerator<Bundle> {
+  let page: Bundle[] = [];
+  const last = spans.at(-1)?.end ?? 0;
+  for (const { start, end } of spans) {
+    for (let id = start; id < end; id++) {
+      if (!page[id - page[0]?.id]) page = await pass.retry(() => pageFrom(pool, id, last, pass.signal));
+      yield page[id - page[0].id];
+    }
+  }
+}
+
+async function pageFrom(pool: Pool, first: number, end: number, signal: AbortSignal): Promise<Bundle[]> {
+  const { bundles } = await listBundles(pool, first, Math.min(PAGE_SIZE, end - first), signal);
+  if (bundles.length > 0) return bundles;
+  throw transientError("kyve_api", `${pool.label} no longer lists bundle ${first}.`, "Try again later.");
+}
+
+/** Whether kyve-dlt left all of this bundle's keys in the table. */
+function isWhole(bundle: Bundle, found: Tally | undefined, pool: Pool): boolean {
+  if (!found) return false;
+  const [, heights] = boundsOf(bundle, pool.schema);
+  if (heights && (Number(found.firstKey) < heights.min || Number(found.lastKey) > heights.max)) {
+    throw usageError(
+      "foreign_table",
+      `The table has heights ${found.firstKey} to ${found.lastKey} for bundle ${bundle.id}, but in ${pool.label} ` +
+        `that bundle holds ${bundle.from_key} to ${bundle.to_key}.`,
+      "The table comes from another pool or network. Check pool_id and endpoint, or load into another table.",
+    );
+  }
+  return found.keys === bundle.to_index - bundle.from_index;
+}
+
+/** The heights let the primary key find the rows. */
+function boundsOf(bundle: Bundle, schema: KyveSchema): Bounds[] {
+  const byId = { column: "bundle_id", min: bundle.id, max: bundle.id };
+  const byHeight = { column: "height", min: Number(bundle.from_key), max: Number(bundle.to_key) };
+  const hasHeights = schema !== "base" && Number.isSafeInteger(byHeight.min) && Number.isSafeInteger(byHeight.max);
+  return hasHeights ? [byId, byHeight] : [byId];
+}
+
+function rangeOf({ input, label, schema }: Pool, start: number, end: number): Range {
+  return { input, start, end, digest: "", layout: layoutOf(schema), origin: label, details: "" };
+}
+
+const giveUp = (bundle: Bundle, error: DltError) =>
+  (error.kind === "transient" ? transientError : failure)(
+    error.code,
+    `${MOST_FAILURES_IN_A_ROW} bundles in a row failed. ${error.message}`,
+    `${error.hint} To go on past them, use --from-bundle-id ${bundle.id + 1}.`,
+  );
