@@ -1,0 +1,68 @@
+// Bundles the program into a folder that Node runs as it is: `node build/stage/main.js`.
+import { spawnSync } from "node:child_process";
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { build, type Plugin } from "esbuild";
+import manifest from "../package.json" with { type: "json" };
+
+export const ROOT = join(import.meta.dirname, "..");
+
+/** Where the stage and the executable go. Builds with different folders can run at once. */
+export const OUTPUT_FOLDER = resolve(ROOT, process.env.DLT_BUILD_DIR || "build");
+export const STAGE = join(OUTPUT_FOLDER, "stage");
+
+const BINDINGS = `node_modules/@duckdb/node-bindings-${process.platform}-${process.arch}`;
+
+export const STAGE_MANIFEST = {
+  name: manifest.name,
+  version: manifest.version,
+  type: "module",
+  bin: "main.js",
+  pkg: { assets: ["*.js", `${BINDINGS}/*`] },
+};
+
+/** esbuild cannot see through zod's `z` object, and would keep every validator and every language's messages. */
+const leanZod: Plugin = {
+  name: "lean-zod",
+  setup({ onLoad }) {
+    onLoad({ filter: /\.ts$/ }, ({ path }) => ({
+      contents: readFileSync(path, "utf8").replace('import { z } from "zod"', 'import * as z from "zod"'),
+      loader: "ts",
+    }));
+  },
+};
+
+function commit(): string {
+  const { stdout } = spawnSync("git", ["rev-parse", "HEAD"], { cwd: ROOT, encoding: "utf8" });
+  return stdout?.trim() || "unknown";
+}
+
+export async function bundle(): Promise<void> {
+  rmSync(STAGE, { recursive: true, force: true });
+  await build({
+    absWorkingDir: ROOT,
+    entryPoints: { main: "ui/main.ts", worker: "src/engine/worker.ts" },
+    outdir: STAGE,
+    bundle: true,
+    splitting: true,
+    platform: "node",
+    format: "esm",
+    target: "node24",
+    // Names stay, so that profiles and stack traces can be read.
+    minifySyntax: true,
+    minifyWhitespace: true,
+    define: {
+      "process.env.NODE_ENV": '"production"',
+      "process.env.DLT_VERSION": JSON.stringify(manifest.version),
+      "process.env.DLT_COMMIT": JSON.stringify(commit()),
+    },
+    banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+    external: ["react-devtools-core", "@duckdb/node-bindings-*"],
+    plugins: [leanZod],
+    logLevel: "warning",
+  });
+  cpSync(join(ROOT, BINDINGS), join(STAGE, BINDINGS), { recursive: true, dereference: true });
+  writeFileSync(join(STAGE, "package.json"), JSON.stringify(STAGE_MANIFEST));
+}
+
+if (import.meta.main) await bundle();

@@ -1,0 +1,49 @@
+// Packs the bundle and the Node that runs this script into one file, with no download.
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import { bundle, OUTPUT_FOLDER, ROOT, STAGE, STAGE_MANIFEST } from "./bundle.ts";
+
+const NAME = process.platform === "win32" ? "dlt.exe" : "dlt";
+const EXECUTABLE = join(OUTPUT_FOLDER, NAME);
+const STAMP = join(OUTPUT_FOLDER, "dlt.stamp");
+const PKG_PLATFORMS: Record<string, string> = { darwin: "macos", win32: "win" };
+
+/** Covers all that goes into the executable. The lock file stands for pkg and DuckDB's library. */
+function fingerprint(): string {
+  const staged = readdirSync(STAGE, { withFileTypes: true }).filter((entry) => entry.isFile());
+  const inputs = [
+    import.meta.filename,
+    join(ROOT, "package-lock.json"),
+    ...staged.map(({ name }) => join(STAGE, name)),
+  ];
+  const hash = createHash("sha256").update(process.version);
+  for (const path of inputs) hash.update(readFileSync(path));
+  return hash.digest("hex");
+}
+
+async function pack(output: string): Promise<void> {
+  // pkg's command line always downloads a Node; only this function takes the local one.
+  const { seaEnhanced } = await import("@yao-pkg/pkg/lib-es5/sea.js");
+  const platform = PKG_PLATFORMS[process.platform] ?? process.platform;
+  await seaEnhanced(join(STAGE, STAGE_MANIFEST.bin), {
+    useLocalNode: true,
+    signature: true,
+    seaConfig: { useCodeCache: true },
+    targets: [{ nodeRange: `node${process.versions.node}`, platform, arch: process.arch, output }],
+    marker: { config: STAGE_MANIFEST, base: STAGE, configPath: join(STAGE, "package.json"), toplevel: true },
+  });
+}
+
+await bundle();
+const stamp = fingerprint();
+if (existsSync(EXECUTABLE) && existsSync(STAMP) && readFileSync(STAMP, "utf8") === stamp) {
+  console.error(`${relative(ROOT, EXECUTABLE)} is up to date.`);
+} else {
+  rmSync(STAMP, { force: true });
+  await pack(join(STAGE, NAME));
+  // A rename replaces the file even while it runs.
+  renameSync(join(STAGE, NAME), EXECUTABLE);
+  writeFileSync(STAMP, stamp);
+  console.error(`Built ${relative(ROOT, EXECUTABLE)}.`);
+}
