@@ -7,7 +7,7 @@ import { Database, type FileOptions } from "./connection.ts";
 import { appendRows, loadRows } from "./load.ts";
 import { DEFAULT_SCHEMA, fold, parseTableName, quoteSchema, quoteTable, type TableName } from "./names.ts";
 import { runQuery } from "./query.ts";
-import { columnFor, NATIVE_TYPES } from "./types.ts";
+import { columnFor, definitionOf } from "./types.ts";
 
 export function openDuckdb(options: FileOptions & { table: string }): Destination {
   const target = parseTableName(options.table);
@@ -27,7 +27,7 @@ export function openDuckdb(options: FileOptions & { table: string }): Destinatio
     const needsSchema = change.create && fold(schema) !== DEFAULT_SCHEMA && !(await hasSchema(look, schema));
     return [
       ...(needsSchema ? [`CREATE SCHEMA IF NOT EXISTS ${quoteSchema(schema)}`] : []),
-      ...tableStatements(names[role], change, ({ type }) => NATIVE_TYPES[type]),
+      ...tableStatements(names[role], change, definitionOf),
     ];
   }
 

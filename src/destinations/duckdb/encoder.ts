@@ -1,4 +1,5 @@
 import type { Rows } from "../../table/batch.ts";
+import { copyBytes } from "../../table/byte-writer.ts";
 import type { TableColumn } from "../../table/types.ts";
 import { hasSpans, type SpanVector, type Vector } from "../../table/vector.ts";
 import type { Chunk, Encoder } from "../destination.ts";
@@ -26,6 +27,14 @@ interface Part {
 /** A string of at least this length is worth a native call. */
 const LONG_COPY = 96;
 
+/** Shorter ones are copied this many bytes at a time, which may run past the string's end and so past the heap's. */
+const STRIDE = 16;
+
+/** For each length of an inline string, what to keep of three words read from its start. */
+const INLINE_MASKS = new Int32Array(
+  Uint8Array.from({ length: 16 * (INLINE_BYTES + 1) }, (_, at) => (at % 16 < at >> 4 ? 0xff : 0)).buffer,
+);
+
 const aligned = (offset: number): number => 8 * Math.ceil(offset / 8);
 
 function encode(rows: Rows): Chunk {
@@ -37,6 +46,7 @@ function encode(rows: Rows): Chunk {
     const { vector, from, to, values, valuesEnd, validity, heap, heapEnd } = part;
     words.set([values, valuesEnd, validity, heap, heapEnd], index * ENTRY_WORDS);
     if (validity !== 0) writeValidity(part, bytes);
+    if (values === valuesEnd) return;
     if (hasSpans(vector)) {
       writeStrings(vector, part, bytes);
     } else if (vector.type === "duration") {
@@ -56,12 +66,13 @@ function layOut({ length, vectors }: Rows): { parts: Part[]; size: number } {
   for (let from = 0; from < length; from += SLICE_ROWS) {
     const to = Math.min(from + SLICE_ROWS, length);
     for (const vector of vectors) {
-      const valuesEnd = size + (to - from) * widthOf(vector);
-      const validity = vector.nulls.subarray(from, to).includes(1) ? aligned(valuesEnd) : 0;
+      const nulls = vector.nulls.subarray(from, to);
+      const valuesEnd = nulls.includes(0) ? size + (to - from) * widthOf(vector) : size;
+      const validity = nulls.includes(1) ? aligned(valuesEnd) : 0;
       const heap = validity === 0 ? valuesEnd : validity + validityBytes(to - from);
       const heapEnd = heap + (hasSpans(vector) ? heapBytes(vector, from, to) : 0);
       parts.push({ vector, from, to, values: size, valuesEnd, validity, heap, heapEnd });
-      size = aligned(heapEnd);
+      size = aligned(heapEnd + STRIDE);
     }
   }
   return { parts, size };
@@ -109,25 +120,33 @@ function writeStrings(vector: SpanVector, { from, to, values, heap }: Part, targ
   const { nulls, bytes, starts, ends } = vector;
   const input = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const output = new DataView(target.buffer);
+  const lastStride = bytes.length - STRIDE;
   let free = heap;
   for (let row = from, at = values; row < to; row++, at += 4 * STRING_WORDS) {
     if (nulls[row] === 1) continue;
-    let start = starts[row];
+    const start = starts[row];
     const end = ends[row];
     const length = end - start;
-    let next = at + 4;
     output.setUint32(at, length, true);
     if (length > INLINE_BYTES) {
       output.setInt32(at + 4, input.getInt32(start, true), true);
       output.setUint32(at + 8, free - heap, true);
-      next = free;
+      if (length >= LONG_COPY || end > lastStride) copyBytes(bytes, start, end, target, free);
+      else for (let done = 0; done < length; done += STRIDE) copyStride(input, start + done, output, free + done);
       free += length;
-    }
-    if (length >= LONG_COPY) {
-      bytes.copy(target, next, start, end);
+    } else if (start > lastStride) {
+      copyBytes(bytes, start, end, target, at + 4);
     } else {
-      for (; start + 4 <= end; start += 4, next += 4) output.setInt32(next, input.getInt32(start, true), true);
-      while (start < end) target[next++] = bytes[start++];
+      output.setInt32(at + 4, input.getInt32(start, true) & INLINE_MASKS[4 * length], true);
+      output.setInt32(at + 8, input.getInt32(start + 4, true) & INLINE_MASKS[4 * length + 1], true);
+      output.setInt32(at + 12, input.getInt32(start + 8, true) & INLINE_MASKS[4 * length + 2], true);
     }
   }
+}
+
+function copyStride(input: DataView, from: number, output: DataView, to: number): void {
+  output.setInt32(to, input.getInt32(from, true), true);
+  output.setInt32(to + 4, input.getInt32(from + 4, true), true);
+  output.setInt32(to + 8, input.getInt32(from + 8, true), true);
+  output.setInt32(to + 12, input.getInt32(from + 12, true), true);
 }

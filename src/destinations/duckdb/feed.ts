@@ -2,10 +2,12 @@
  * A table function that lets SQL read encoded chunks where they lie. DuckDB's appender would do its storing and
  * compressing on the event loop; this way the event loop only copies a slice of vectors at a time.
  */
+import { availableParallelism } from "node:os";
 import type { TableColumn } from "../../table/types.ts";
 import type { Chunk } from "../destination.ts";
-import { api, bindings, type DuckDBConnection, type DuckDBType, type NativeVector } from "./driver.ts";
-import * as layout from "./layout.ts";
+import { api, bindings, type DuckDBConnection, type DuckDBType } from "./driver.ts";
+import { SLICE_ROWS } from "./layout.ts";
+import { fill, type Slice, slicesOf } from "./slices.ts";
 import { carrierOf } from "./types.ts";
 
 /** The column that numbers the rows from 0, across chunks. The others are named by `feedColumn`. */
@@ -18,17 +20,13 @@ interface Feed {
 }
 
 interface Scan {
-  /** The columns that the statement reads, where the row number comes after the last. */
+  /** The columns that the statement reads. */
   wanted: number[];
-  slices: Iterator<Slice, undefined>;
+  /** The runs that no thread has taken yet. */
+  runs: Slice[][];
 }
 
-interface Slice {
-  buffer: ArrayBuffer;
-  entries: Uint32Array;
-  firstRow: number;
-  rows: number;
-}
+const ROW_GROUP = 122_880;
 
 const CARRIERS: Record<string, DuckDBType> = {
   BOOLEAN: api.BOOLEAN,
@@ -49,7 +47,6 @@ const CARRIERS: Record<string, DuckDBType> = {
 
 const feeds = new Map<number, Feed>();
 let lastId = 0;
-const scratch = new Uint32Array(layout.SLICE_ROWS * layout.STRING_WORDS);
 
 export const rowCount = (chunks: Chunk[]): number => chunks.reduce((sum, chunk) => sum + chunk.rows, 0);
 
@@ -80,11 +77,16 @@ export function registerFeed(connection: DuckDBConnection): void {
       info.setBindData(data);
     },
     initFunction(info) {
-      info.setInitData({ wanted: info.getColumnIndexes(), slices: slicesOf(feedOf(info.bindData)) } satisfies Scan);
+      const runs = runsOf(feedOf(info.bindData));
+      info.setMaxThreads(runs.length);
+      info.setInitData({ wanted: info.getColumnIndexes(), runs } satisfies Scan);
     },
+    localInitFunction: (info) => info.setInitData({ run: [] }),
     mainFunction(info, output) {
-      const { wanted, slices } = info.initData as Scan;
-      const slice = slices.next().value;
+      const { wanted, runs } = info.initData as Scan;
+      const thread = info.localInitData as { run: Slice[] };
+      if (thread.run.length === 0) thread.run = runs.shift() ?? [];
+      const slice = thread.run.shift();
       output.rowCount = slice?.rows ?? 0;
       if (slice) wanted.forEach((column, at) => fill(bindings.data_chunk_get_vector(output.chunk, at), slice, column));
     },
@@ -93,52 +95,11 @@ export function registerFeed(connection: DuckDBConnection): void {
   tableFunction.destroySync();
 }
 
-function* slicesOf({ columns, chunks }: Feed): Generator<Slice, undefined> {
-  const words = columns.length * layout.ENTRY_WORDS;
-  let firstRow = 0;
-  for (const chunk of chunks) {
-    const directory = layout.directoryOf(chunk, columns.length);
-    for (let from = 0, at = 0; from < chunk.rows; from += layout.SLICE_ROWS, at += words) {
-      const rows = Math.min(layout.SLICE_ROWS, chunk.rows - from);
-      yield { buffer: chunk.buffers[0], entries: directory.subarray(at, at + words), firstRow, rows };
-      firstRow += rows;
-    }
-  }
-}
-
-function fill(vector: NativeVector, { buffer, entries, firstRow, rows }: Slice, column: number): void {
-  const entry = entries.subarray(column * layout.ENTRY_WORDS);
-  if (entry.length === 0) {
-    for (let row = 0; row < rows; row++) scratch[row] = firstRow + row;
-    return bindings.copy_data_to_vector(vector, 0, scratch.buffer, 0, 4 * rows);
-  }
-  const values = entry[layout.VALUES];
-  const size = entry[layout.VALUES_END] - values;
-  const heap = new Uint8Array(buffer, entry[layout.HEAP], entry[layout.HEAP_END] - entry[layout.HEAP]);
-  if (heap.length === 0) {
-    bindings.copy_data_to_vector(vector, 0, buffer, values, size);
-  } else {
-    scratch.set(new Uint32Array(buffer, values, size / 4));
-    pointInto(vector, heap, rows);
-    bindings.copy_data_to_vector(vector, 0, scratch.buffer, 0, size);
-  }
-  if (entry[layout.VALIDITY] !== 0) {
-    bindings.vector_ensure_validity_writable(vector);
-    bindings.copy_data_to_vector_validity(vector, 0, buffer, entry[layout.VALIDITY], layout.validityBytes(rows));
-  }
-}
-
-/** Stores the whole heap as one string of the vector, and turns the offsets in `scratch` into pointers within it. */
-function pointInto(vector: NativeVector, heap: Uint8Array, rows: number): void {
-  bindings.vector_assign_string_element_len(vector, 0, heap);
-  const stored = bindings.vector_get_data(vector, 4 * layout.STRING_WORDS);
-  const [length, , low, high] = new Uint32Array(stored.buffer, stored.byteOffset, layout.STRING_WORDS);
-  // DuckDB stores nothing for text that is not UTF-8, and the pointer would then be a wild one.
-  if (length !== heap.length) throw new Error("A text value is not valid UTF-8.");
-  for (let at = 0; at < rows * layout.STRING_WORDS; at += layout.STRING_WORDS) {
-    if (scratch[at] <= layout.INLINE_BYTES) continue;
-    const address = low + scratch[at + 2];
-    scratch[at + 2] = address;
-    scratch[at + 3] = address > 0xffff_ffff ? high + 1 : high;
-  }
+/** Cuts the rows into runs for DuckDB's threads. A run shorter than a row group would be stored by one thread later. */
+function runsOf({ columns, chunks }: Feed): Slice[][] {
+  const rows = rowCount(chunks);
+  const count = Math.max(1, Math.min(availableParallelism(), Math.floor(rows / (ROW_GROUP + SLICE_ROWS))));
+  const runs = Array.from({ length: count }, (): Slice[] => []);
+  for (const slice of slicesOf(chunks, columns.length)) runs[Math.floor((slice.firstRow * count) / rows)].push(slice);
+  return runs;
 }

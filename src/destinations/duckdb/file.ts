@@ -9,6 +9,8 @@ import { Turns } from "./turns.ts";
 const SETTINGS = {
   autoinstall_known_extensions: "false",
   autoload_known_extensions: "false",
+  // Each commit ends in a short row group. Merging those at every checkpoint would write most rows twice.
+  max_vacuum_tasks: "0",
 };
 
 const files = new Map<string, DatabaseFile>();

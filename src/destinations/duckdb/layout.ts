@@ -7,7 +7,7 @@ import type { Chunk } from "../destination.ts";
 /** The rows in one of DuckDB's vectors. */
 export const SLICE_ROWS = 2048;
 
-/** The words of an entry, each an offset in the buffer. The values end where the validity bits or the heap start. */
+/** The words of an entry, each an offset in the buffer. There are no values when every row is NULL. */
 export const VALUES = 0;
 export const VALUES_END = 1;
 /** Zero when no row is NULL. */

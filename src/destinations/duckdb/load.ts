@@ -22,6 +22,8 @@ export async function appendRows(run: RunSql, table: TableName, columns: TableCo
 export async function loadRows(run: RunSql, table: TableName, load: RowLoad): Promise<LeftOut[]> {
   const count = rowCount(load.chunks);
   if (count === 0) return [];
+  // This lets several threads store the feed's runs. Within a run, rows keep their order.
+  await run("SET SESSION preserve_insertion_order = false");
   const columns = await readColumns(run, table);
   const rules = rulesFor(columns, await readConstraints(run, table), load);
   if (rules.rows.length + rules.keys.length === 0) {

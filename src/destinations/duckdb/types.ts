@@ -54,6 +54,10 @@ export function traitsOf(native: string): Traits {
 const quotedStrings = (sql: string): string[] =>
   Array.from(sql.matchAll(/'((?:[^']|'')*)'/g), ([, text]) => text.replaceAll("''", "'"));
 
+/** On long text, zstd is faster and smaller than what DuckDB would choose. */
+export const definitionOf = ({ type, large }: NewColumn): string =>
+  NATIVE_TYPES[type] + (large ? " USING COMPRESSION zstd" : "");
+
 export const columnFor = ({ name, type, required }: NewColumn): TableColumn => ({
   name,
   type,
