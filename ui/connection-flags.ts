@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { Connection } from "../src/index.ts";
-import { commaList, engine, type Invocation, repeated } from "./command.ts";
+import { engine, type Invocation, repeated } from "./command.ts";
 
 export interface ConnectionFlags {
   connection?: string;
@@ -20,7 +20,7 @@ export interface ConnectionFlags {
 const oneShotOptions = () => [
   new Option("--to <url|file>", "a Postgres URL or a DuckDB file (default: dlt.duckdb)"),
   new Option("--table <name>", "the table (default: named after the message or pool)"),
-  new Option("--dedup <columns>", "keep only the first row with each key").argParser(commaList),
+  new Option("--dedup <columns>", "keep only the first row with each key").argParser(repeated),
   new Option("--proto <file>", "a .proto, a folder of them or a descriptor set; repeatable").argParser(repeated),
   new Option("-I, --include <dir>", "where imports are found; repeatable").argParser(repeated),
   new Option("--message <name>", "the message type, when there are several"),
@@ -50,11 +50,11 @@ export async function chosenConnection({
   const hint = "Give either inputs, as in `feed.pb --proto feed.proto`, or a connection of the config with -c NAME.";
   if (flags.connection !== undefined) {
     if (inputs.length > 0) throw usageError("bad_usage", "Both -c and an input were given.", hint);
-    const config = await readConfig(flags.config);
+    const config = readConfig(flags.config, [flags.connection]);
     return { connection: config.connection(flags.connection), logLevel: config.logLevel };
   }
   if (inputs.length === 0) throw usageError("bad_usage", "No input or connection was given.", hint);
   const { proto, include, message, framing, rows, to, table, dedup, schema, endpoint, gateway: gateways } = flags;
   const options = { inputs, proto, include, message, framing, rows, to, table, dedup, schema, endpoint, gateways };
-  return { connection: await oneShotConnection(options) };
+  return { connection: oneShotConnection(options) };
 }

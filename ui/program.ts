@@ -1,11 +1,13 @@
 import { Command } from "commander";
 import { examples } from "./command.ts";
+import { addDemo } from "./commands/demo.ts";
 import { addLoad } from "./commands/load.ts";
 import { addQuery } from "./commands/query.ts";
+import { addRejects } from "./commands/rejects.ts";
 import { addVersion } from "./commands/version.ts";
 
 /** In the order that --help lists them. */
-const COMMANDS = [addLoad, addQuery, addVersion];
+const COMMANDS = [addDemo, addLoad, addQuery, addRejects, addVersion];
 
 export function createProgram(): Command {
   const program = new Command("dlt")

@@ -1,12 +1,12 @@
 import { dirname } from "node:path";
-import { usageError } from "../errors.ts";
+import type { DestinationConfig } from "../destinations/index.ts";
 import { checkValues } from "./check.ts";
 import type { Connection } from "./connection.ts";
 import { ConfigFile } from "./file.ts";
 import { requireConfig } from "./lookup.ts";
-import { type Problem, quoted, suggestion } from "./problem.ts";
-import { cronProblems, resolveConnection } from "./resolve.ts";
-import { entriesOf, type Entry, layoutProblems, type Section } from "./sections.ts";
+import type { Problem } from "./problem.ts";
+import { cronProblems, resolveComponent, resolveConnection } from "./resolve.ts";
+import { entriesOf, entryNamed, layoutProblems } from "./sections.ts";
 import { generalOptions } from "./settings.ts";
 
 export interface Config {
@@ -16,6 +16,8 @@ export interface Config {
   connectionNames: string[];
   /** Checks the connection, its source and its destination. */
   connection(name: string): Connection;
+  /** The destination, checked, when the config has exactly one. */
+  onlyDestination(): DestinationConfig | undefined;
   /** Checks these connections together, each with its schedule. */
   scheduled(names: string[]): Promise<(Connection & { cron: string })[]>;
 }
@@ -38,21 +40,9 @@ export function readConfig(path?: string, inUse: string[] = []): Config {
     prometheus: general!.prometheus,
     connectionNames: connections.map(({ name }) => name),
     connection: (name) => connectionOf(file, name),
+    onlyDestination: () => onlyDestination(file),
     scheduled: (names) => scheduledConnections(file, names),
   };
-}
-
-export function entryNamed(file: ConfigFile, section: Section, name: string): Entry {
-  const entries = entriesOf(file, section);
-  const entry = entries.find((each) => each.name === name);
-  if (entry) return entry;
-  const noun = section.slice(0, -1);
-  const names = entries.map((each) => each.name);
-  throw usageError(
-    `unknown_${noun}`,
-    `${file.path} has no ${noun} named ${quoted(name)}.`,
-    names.length > 0 ? suggestion(name, names) : `Add one with \`dlt ${section} add\`.`,
-  );
 }
 
 function connectionOf(file: ConfigFile, name: string): Connection {
@@ -60,6 +50,15 @@ function connectionOf(file: ConfigFile, name: string): Connection {
   const connection = resolveConnection(file, entryNamed(file, "connections", name), problems);
   file.refuse(problems);
   return connection!;
+}
+
+function onlyDestination(file: ConfigFile): DestinationConfig | undefined {
+  const entries = entriesOf(file, "destinations");
+  if (entries.length !== 1) return undefined;
+  const problems: Problem[] = [];
+  const destination = resolveComponent(file, entries[0], problems);
+  file.refuse(problems);
+  return destination as DestinationConfig;
 }
 
 async function scheduledConnections(file: ConfigFile, names: string[]) {

@@ -22,7 +22,7 @@ function testHome() {
   return home;
 }
 
-function environment() {
+export function environment() {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(DLT_|XDG_|PG)|_proxy$|^(CI|FORCE_COLOR|NO_COLOR|NODE_ENV|NODE_OPTIONS)$/i.test(name),
   );
@@ -46,7 +46,7 @@ function outcomeOf(args, output, code, signal) {
  * Starts dlt, in a scratch folder unless `cwd` is given. `output` grows while it runs, and `done` resolves to what
  * `dlt()` gives. Standard input stays open unless `input` is given. The child is killed when the test ends.
  */
-export function startDlt(args, { cwd = testHome(), env = {}, input = undefined } = {}) {
+export function startDlt(args, { cwd = testHome(), env = {}, input } = {}) {
   const [program, ...first] = DLT_BIN.endsWith(".ts") ? [process.execPath, DLT_BIN] : [DLT_BIN];
   const child = spawn(program, [...first, ...args], { cwd, env: { ...environment(), ...env } });
   const output = { stdout: "", stderr: "" };

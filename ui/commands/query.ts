@@ -39,12 +39,14 @@ async function runQuery(invocation: Invocation<QueryFlags>): Promise<void> {
 
 async function printerFor({ flags, mode }: Invocation<QueryFlags>): Promise<(result: QueryResult) => Promise<void>> {
   if (mode === "json") return printJsonRows;
-  return printCsv;
+  if (flags.csv) return printCsv;
+  // These measure text, with tables that take a while to load.
+  return flags.chart ? (await import("../query/chart.ts")).printChart : (await import("../query/rows.ts")).printTable;
 }
 
 async function chosenDestination({ flags }: Invocation<QueryFlags>): Promise<DestinationConfig> {
   const { destinationOf, findConfig, readConfig } = await engine();
-  if (flags.connection !== undefined) return (await readConfig(flags.config)).connection(flags.connection).destination;
-  void findConfig;
-  return destinationOf(flags.to);
+  if (flags.connection !== undefined) return readConfig(flags.config).connection(flags.connection).destination;
+  if (flags.to !== undefined || !findConfig(flags.config)) return destinationOf(flags.to);
+  return readConfig(flags.config).onlyDestination() ?? destinationOf();
 }

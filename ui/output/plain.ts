@@ -5,16 +5,10 @@ import { extentOf, type Note, noteOf, speedOf, tallyOf } from "./wording.ts";
 
 const PROGRESS_MS = 1000;
 const PREFIX = { info: "", warning: "Warning: ", error: "Error: " };
-/** What each `log_level` leaves out. */
-const HIDDEN: Record<string, Note["level"][]> = {
-  warn: ["info"],
-  error: ["info", "warning"],
-  none: ["info", "warning"],
-};
 
 /** Warnings and errors go to standard error. */
-export function printNote({ level, text }: Note, logLevel = "info"): void {
-  if (HIDDEN[logLevel]?.includes(level)) return;
+export function printNote({ level, text }: Note, logLevel?: string): void {
+  if (logLevel === "none" && level !== "error") return;
   print([PREFIX[level] + text], level === "info" ? process.stdout : process.stderr);
 }
 

@@ -2,6 +2,7 @@ import { styleText } from "node:util";
 import type { Listener, LoadResult } from "../../src/index.ts";
 import { EXIT } from "../exit-codes.ts";
 import { interruptible } from "../interrupt.ts";
+import { liveView } from "./live.ts";
 import type { Mode } from "./mode.ts";
 import { plainLog, printNote } from "./plain.ts";
 import type { Outcome } from "./result.ts";
@@ -18,6 +19,7 @@ export interface View {
 
 function viewFor(mode: Mode, logLevel: string | undefined): View {
   if (mode === "json") return { listener: printJson };
+  if (mode === "terminal") return liveView();
   return {
     listener: plainLog((note) => printNote(note, logLevel)),
     stopping: () => printNote({ level: "warning", text: STOPPING }, logLevel),

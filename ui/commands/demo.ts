@@ -1,0 +1,61 @@
+import { homedir } from "node:os";
+import { sep } from "node:path";
+import { styleText } from "node:util";
+import type { Command } from "commander";
+import type { Connection } from "../../src/index.ts";
+import { action, engine, type Invocation } from "../command.ts";
+import { EXIT } from "../exit-codes.ts";
+import { printable } from "../output/printable.ts";
+import type { Outcome } from "../output/result.ts";
+import { print } from "../output/streams.ts";
+import { watchLoad } from "../output/watch.ts";
+
+const LATEST = "select call_timestamp, borough, description from calls order by 1 desc limit 3";
+const BY_BOROUGH = "select borough, count(*) as calls from calls group by 1 order by 2 desc";
+const BY_HOUR = "select date_trunc('hour', call_timestamp) as hour, count(*) as calls from calls group by 1";
+
+export function addDemo(program: Command): void {
+  program
+    .command("demo")
+    .summary("Load made-up data, then query and chart it")
+    .description("Loads 200,000 made-up calls into DuckDB, then queries them. Its files stay in dlt's own folder.")
+    .action(action(runDemo));
+}
+
+async function runDemo({ mode }: Invocation<object>): Promise<Outcome> {
+  const { load, prepareDemo } = await engine();
+  if (mode !== "json") print(["Making up 200,000 calls for service, as Protocol Buffers…"]);
+  const connection = await prepareDemo();
+  // Forced, so that a second run has a load to show too. That replaces only the rows that the demo loaded.
+  const outcome = await watchLoad({ mode }, (controls) => load(connection, { force: true, ...controls }));
+  if (mode === "json" || outcome.exitCode !== EXIT.done) {
+    return { ...outcome, result: { ...outcome.result, folder: connection.directory } };
+  }
+  print(outcome.lines);
+  await showQueries(connection);
+  return { ...outcome, lines: nextSteps(connection.directory) };
+}
+
+async function showQueries({ destination }: Connection): Promise<void> {
+  const { query } = await engine();
+  const { printTable } = await import("../query/rows.ts");
+  const { printChart } = await import("../query/chart.ts");
+  print(["", styleText("dim", LATEST)]);
+  await query(destination, LATEST, printTable);
+  print([""]);
+  await query(destination, BY_BOROUGH, printChart);
+}
+
+function shellPath(path: string): string {
+  if (!/^[\w@%+:./\\-]+$/.test(path)) return printable(`'${path.replaceAll("'", "'\\''")}'`);
+  return path.startsWith(homedir() + sep) ? `~${path.slice(homedir().length)}` : path;
+}
+
+const nextSteps = (folder: string): string[] => [
+  "",
+  styleText("bold", "Try next:"),
+  `  cd ${shellPath(folder)}`,
+  `  dlt query --to calls.duckdb --chart "${BY_HOUR}"`,
+  "  dlt load calls.pb --proto calls.proto --to postgres://localhost/mydb",
+  "  dlt --help",
+];
