@@ -1,0 +1,88 @@
+import { MIB } from "../../limits.ts";
+import type { Destination, TableRole, Transaction } from "../destination.ts";
+import { quoteIdentifier } from "../sql.ts";
+import { describeTable } from "./catalog.ts";
+import { bytesOf } from "./copy-rows.ts";
+import { applyChange, statementsFor } from "./ddl.ts";
+import { printable } from "./errors.ts";
+import { Loader, type Lane } from "./loader.ts";
+import { lockStatement, parseTableName, qualified, resolveSchema, truncateName, type TableName } from "./names.ts";
+import { Pool } from "./pool.ts";
+import { runQuery } from "./query.ts";
+import type { Session } from "./session.ts";
+import { settingsFrom } from "./settings.ts";
+import { NATIVE_TYPES, shapeOf } from "./types.ts";
+import { writerFor } from "./writer.ts";
+
+const LANES = 3;
+const COMMIT_BYTES = 8 * MIB;
+
+interface PostgresOptions {
+  url: string;
+  table: string;
+  timeoutMs: number;
+  maxLanes: number | undefined;
+}
+
+function transactionOn(session: Session, tables: Record<TableRole, TableName>, loader: Loader): Transaction {
+  const lane: Lane = { session, locked: false };
+  return {
+    run: (text, parameters) => session.run(text, parameters),
+    async lock() {
+      lane.locked = true;
+      await session.script(lockStatement("ledger", tables.target));
+    },
+    async append(role, columns, chunk) {
+      const write = await writerFor(session, qualified(tables[role]), columns);
+      await write(bytesOf([chunk]), []);
+    },
+    load: (rows) => loader.load(lane, rows),
+  };
+}
+
+export async function openPostgres({ url, table, timeoutMs, maxLanes = LANES }: PostgresOptions): Promise<Destination> {
+  const settings = settingsFrom(url, timeoutMs);
+  const { schema: givenSchema, name } = parseTableName(table);
+  const pool = new Pool(settings);
+  const schema = await pool
+    .use((session) => resolveSchema(session, givenSchema, name))
+    .catch((error: unknown) => {
+      pool.close();
+      throw error;
+    });
+  const tables = {
+    target: { schema, name },
+    loads: { schema, name: "_dlt_loads" },
+    rejects: { schema, name: "_dlt_rejects" },
+  };
+  const loader = new Loader(tables.target);
+  return {
+    label: printable(`postgres://${settings.address}`),
+    table: name,
+    names: { target: qualified(tables.target), loads: qualified(tables.loads), rejects: qualified(tables.rejects) },
+    encoder: "postgres",
+    lanes: Math.min(LANES, maxLanes),
+    commitBytes: COMMIT_BYTES,
+
+    quote: quoteIdentifier,
+    fold: truncateName,
+    columnFor: (column) => ({
+      name: truncateName(column.name),
+      ...shapeOf(NATIVE_TYPES[column.type]),
+      nullable: !column.required,
+      hasDefault: false,
+      generated: false,
+    }),
+    describe: (role) => pool.use((session) => describeTable(session, tables[role])),
+    statements: (role, change) => pool.use((session) => statementsFor(session, tables[role], change)),
+    async apply(role, change) {
+      await pool.transaction((session) => applyChange(session, tables[role], change));
+      loader.tableChanged();
+    },
+
+    run: (text, parameters) => pool.use((session) => session.run(text, parameters)),
+    transaction: (work) => pool.transaction((session) => work(transactionOn(session, tables, loader))),
+    query: (sql) => runQuery(pool, sql),
+    close: async () => pool.close(),
+  };
+}

@@ -1,0 +1,137 @@
+import { once } from "node:events";
+import { connect, type Socket } from "node:net";
+import { pipeline } from "node:stream/promises";
+import postgres, { type ReservedSql } from "postgres";
+import type { SqlRow } from "../destination.ts";
+import { sqlStateOf, translate, type PostgresError } from "./errors.ts";
+import type { Settings } from "./settings.ts";
+import type { Tls } from "./tls.ts";
+
+/** The server infers such a parameter's type, and the driver sends its text untouched, in one round trip. */
+const UNKNOWN_TYPE = 705;
+
+const COPY_HEADER = Buffer.from("PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0", "latin1");
+const COPY_TRAILER = Buffer.from([0xff, 0xff]);
+/** The driver and the server each copy a message whole, so small ones stay in the cache. */
+const MESSAGE_BYTES = 256 * 1024;
+
+function* copyMessages(pieces: Iterable<Buffer>): Generator<Buffer> {
+  yield COPY_HEADER;
+  for (const piece of pieces) {
+    for (let at = 0; at < piece.length; at += MESSAGE_BYTES) yield piece.subarray(at, at + MESSAGE_BYTES);
+  }
+  yield COPY_TRAILER;
+}
+
+/** One connection, which never reconnects. It owns its socket, so that it can tell when the server goes quiet. */
+export class Session {
+  readonly settings: Settings;
+  #sql!: ReservedSql;
+  #socket: Socket | undefined;
+  #closed = false;
+  #waiting = 0;
+
+  constructor(settings: Settings) {
+    this.settings = settings;
+  }
+
+  get usable(): boolean {
+    return this.#socket?.readyState === "open";
+  }
+
+  /** As in libpq, a second way is tried when TLS or pg_hba.conf stops the first. */
+  async open(): Promise<void> {
+    let first: PostgresError | undefined;
+    for (const tls of this.settings.tls) {
+      try {
+        return await this.#connect(tls);
+      } catch (caught) {
+        const error = translate(caught, this.settings.address, true);
+        if (error.code !== "database_tls" && sqlStateOf(error) !== "28000") throw error;
+        if (first?.code !== "database_login") first = error;
+      }
+    }
+    throw first;
+  }
+
+  async #connect(ssl: Tls): Promise<void> {
+    const pool = postgres({
+      ...this.settings.driver,
+      ssl,
+      max: 1,
+      prepare: false,
+      fetch_types: false,
+      onnotice: false,
+      socket: ({ path }, host, port) => {
+        // A pool that is ending serves the request that it has, and reports a failure instead of retrying in silence.
+        void pool.end();
+        return this.#dial(path ? { path } : { host, port });
+      },
+    });
+    this.#sql = await pool.reserve();
+  }
+
+  async #dial(target: { path: string } | { host: string; port: number }): Promise<Socket> {
+    const { timeoutMs } = this.settings;
+    const socket = connect({ ...target, noDelay: true, timeout: timeoutMs });
+    this.#socket = socket.on("timeout", () => {
+      if (this.#waiting === 0 && !socket.connecting) return;
+      socket.destroy(Object.assign(new Error(`no progress for ${timeoutMs / 1000} s`), { code: "STALLED" }));
+    });
+    if (this.#closed) this.close();
+    await once(socket, "connect");
+    return socket;
+  }
+
+  async #wait<T>(work: PromiseLike<T>, watched = true): Promise<T> {
+    this.#waiting += Number(watched);
+    try {
+      return await work;
+    } catch (error) {
+      throw translate(this.#socket?.errored ?? error, this.settings.address);
+    } finally {
+      this.#waiting -= Number(watched);
+    }
+  }
+
+  #statement(text: string, parameters: string[]) {
+    const values = parameters.map((value) => this.#sql.typed(value, UNKNOWN_TYPE));
+    return this.#sql.unsafe(text, values, { simple: false });
+  }
+
+  /** Runs exactly one statement. */
+  async run<Row = SqlRow>(text: string, parameters: string[] = []): Promise<Row[]> {
+    return [...(await this.#wait(this.#statement(text, parameters)))] as Row[];
+  }
+
+  /** Runs exactly one statement, and gives its values as the server prints them. */
+  async runAsText(text: string) {
+    const unparsed = this.#statement(text, []).parsers(() => null);
+    const result = await this.#wait(unparsed.values());
+    return { columns: result.columns, rows: [...result] as (string | null)[][] };
+  }
+
+  /** Runs statements in one round trip, and gives the last one's command tag. */
+  async script(...statements: string[]): Promise<string> {
+    const result = await this.#wait(this.#sql.unsafe(statements.join(";\n")));
+    return result.command ?? result.at(-1)?.command;
+  }
+
+  /** For a statement that may rightly be silent for long, such as one that builds an index. */
+  async runUnwatched(text: string): Promise<void> {
+    await this.#wait(this.#sql.unsafe(text), false);
+  }
+
+  /** Runs statements of which the last is a binary COPY FROM STDIN, and sends it rows. */
+  async copy(statements: string[], rows: Iterable<Buffer>): Promise<void> {
+    const stream = this.#sql.unsafe(statements.join(";\n")).writable();
+    await this.#wait(stream.then((writable) => pipeline(copyMessages(rows), writable)));
+  }
+
+  /** Says goodbye if the connection is idle, and waits for nothing. The server rolls back what is open. */
+  close(): void {
+    this.#closed = true;
+    this.#sql?.release();
+    this.#socket?.destroy(Object.assign(new Error("closed"), { code: "CONNECTION_CLOSED" }));
+  }
+}
