@@ -1,0 +1,84 @@
+import { failure, usageError } from "../../errors.ts";
+import { bestFramings, type Judge, type Trial } from "../../protobuf/framing/auto.ts";
+import { findFrames } from "../../protobuf/framing/index.ts";
+import { FRAMINGS, type Framing } from "../../protobuf/options.ts";
+import type { Decoder } from "../../table/batch.ts";
+import type { Content } from "./content.ts";
+import { larger } from "./cut.ts";
+import { familyOf, framingOf, type History } from "./history.ts";
+
+export const SAMPLE_BYTES = 64 * 1024;
+const ROWS_TRIED = 1000;
+
+export interface Chooser {
+  message: string;
+  /** Why `newline` cannot frame this message, if it cannot. */
+  newlineClash?: string;
+  judge(): Promise<Judge>;
+}
+
+/** A record is a misfit when it gives nothing but faults. With `rows`, it may give no row and still fit. */
+export function judgeBy(decode: Decoder): Judge {
+  return (records) => {
+    const faulty = new Set(records.damaged.keys());
+    const sound = new Set<number>();
+    let strangeFields = false;
+    let rows = 0;
+    for (const batch of records.starts.length > 0 ? decode(records) : []) {
+      for (let row = 0; row < batch.length; row++) (batch.faults.has(row) ? faulty : sound).add(batch.records[row]);
+      strangeFields ||= batch.warnings.length > 0;
+      if ((rows += batch.length) >= ROWS_TRIED) break;
+    }
+    return { misfits: faulty.difference(sound), strangeFields };
+  };
+}
+
+/** The framing under which the ledger knows the content's first record. */
+function framingInLedger({ bytes, final }: Content, history: History): Framing | undefined {
+  return [...history.framings].find((framing) => {
+    const frames = findFrames(framing, bytes, final);
+    if (frames.count === 0) return false;
+    const family = history.family(familyOf(bytes.subarray(frames.startOf(0), frames.endOf(0))));
+    return family.some(({ ranges }) => framingOf(ranges[0]) === framing);
+  });
+}
+
+function reasonFor({ records, misfits }: Trial, message: string): string {
+  const tried = records.starts.length;
+  const fit = tried === 1 ? "its first record is" : `${tried - misfits} of its first ${tried} records are`;
+  return `read that way ${fit} ${message}, and no other framing does as well`;
+}
+
+function nothingFits(origin: string, { message, newlineClash }: Chooser): Error {
+  return failure(
+    "no_framing_fits",
+    `${origin} does not hold ${message} messages in any framing, so the message type is probably not the right one.`,
+    "Check `message` (--message) and the .proto, and that the input is whole. If they are right, set `framing` " +
+      `(--framing) to see what is wrong with each record.${newlineClash ? ` newline was not tried: ${newlineClash}` : ""}`,
+  );
+}
+
+/** What `auto` makes of an input that is not empty. A cut one may not show its framing yet. */
+export async function chooseFraming(
+  content: Content,
+  history: History,
+  chooser: Chooser,
+): Promise<{ framing: Framing; reason?: string } | undefined> {
+  const framings = FRAMINGS.filter((framing) => framing !== "newline" || !chooser.newlineClash);
+  let best: Trial[] | undefined;
+  for (let size = SAMPLE_BYTES; !best; size = larger(size)) {
+    await content.fill(size);
+    const known = framingInLedger(content, history);
+    if (known && framings.includes(known)) return { framing: known };
+    best = bestFramings(framings, content.bytes, content.ended, await chooser.judge());
+  }
+  if (best.length === 1) return { framing: best[0].framing, reason: reasonFor(best[0], chooser.message) };
+  if (content.cut) return undefined;
+  if (best.length === 0) throw nothingFits(content.origin, chooser);
+  const names = best.map(({ framing }) => framing);
+  throw usageError(
+    "ambiguous_framing",
+    `${content.origin} can be read as ${names.join(" or as ")}, and the rows would differ.`,
+    `Say which it is with \`framing\` in the config, or with --framing ${names[0]}.`,
+  );
+}

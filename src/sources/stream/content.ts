@@ -1,0 +1,129 @@
+import { DltError } from "../../errors.ts";
+import { MIB } from "../../limits.ts";
+import { CUT_INPUT, inflated } from "./inflate.ts";
+import { concatReads, type Read, type Stored } from "./input.ts";
+import { Spool } from "./spool.ts";
+
+export const UNIT_BYTES = 4 * MIB;
+
+const copyOf = (bytes: Buffer) => Buffer.from(new Uint8Array(bytes).buffer);
+
+/** A window on the decompressed bytes of an open input. */
+export class Content {
+  readonly origin: string;
+  /** What has been read and not yet taken. */
+  bytes: Buffer = Buffer.alloc(0);
+  /** Where `bytes` starts. */
+  position = 0;
+  /** Nothing follows `bytes`. */
+  ended = false;
+  /** A compressed file stops short, so more should have followed. */
+  cut = false;
+
+  readonly #stored: Stored;
+  readonly #signal: AbortSignal;
+  readonly #spool = new Spool();
+  #read: Read | undefined;
+  #storedBytes = 0;
+  #inflatedBytes = 0;
+
+  constructor(stored: Stored, origin: string, signal: AbortSignal) {
+    this.#stored = stored;
+    this.origin = origin;
+    this.#signal = signal;
+  }
+
+  /** The input really ends where `bytes` does. */
+  get final(): boolean {
+    return this.ended && !this.cut;
+  }
+
+  /** About how many stored bytes lie before `position`. */
+  get storedPosition(): number {
+    return this.position && Math.round(this.#storedBytes * (this.position / this.#inflatedBytes));
+  }
+
+  /** Reads until the window has `size` bytes or the input ends. */
+  async fill(size: number): Promise<void> {
+    if (this.ended || this.bytes.length >= size) return;
+    const read = (this.#read ??= await this.#open());
+    const buffer = Buffer.allocUnsafeSlow(size);
+    let filled = this.bytes.copy(buffer);
+    while (filled < size && !this.ended) {
+      this.#signal.throwIfAborted();
+      const got = await read(buffer.subarray(filled));
+      this.ended = got === 0;
+      filled += got;
+    }
+    this.bytes = buffer.subarray(0, filled);
+  }
+
+  /** The next `size` bytes of the window, in memory that nothing here uses again. The smaller part is copied. */
+  take(size: number): Buffer {
+    const taken = this.bytes.subarray(0, size);
+    this.#drop(size);
+    if (2 * size < taken.buffer.byteLength) return copyOf(taken);
+    this.bytes = copyOf(this.bytes);
+    return taken;
+  }
+
+  /** Moves past `size` bytes of the window, in a way that `seek` can undo. */
+  async pass(size: number): Promise<void> {
+    if (!this.#stored.rewind) await this.#spool.append(this.bytes.subarray(0, size));
+    this.#drop(size);
+  }
+
+  /** Moves the window to a position that has been read, once all passing is done. */
+  async seek(position: number): Promise<void> {
+    if (position >= this.position) await this.#spool.close();
+    else await this.#goBack(position);
+    while (this.position < position && !(this.ended && this.bytes.length === 0)) {
+      await this.fill(Math.min(position - this.position, UNIT_BYTES));
+      this.#drop(Math.min(position - this.position, this.bytes.length));
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.#spool.close();
+    await this.#stored.close();
+  }
+
+  #drop(size: number): void {
+    this.bytes = this.bytes.subarray(size);
+    this.position += size;
+  }
+
+  async #goBack(position: number): Promise<void> {
+    if (this.#stored.rewind) {
+      this.#stored.rewind();
+      this.#read = undefined;
+      this.position = 0;
+    } else {
+      await this.#spool.append(this.bytes);
+      this.#read = concatReads(this.#spool.from(position), this.ended ? async () => 0 : this.#read!);
+      this.position = position;
+    }
+    this.bytes = Buffer.alloc(0);
+    this.ended = this.cut = false;
+  }
+
+  async #open(): Promise<Read> {
+    this.#storedBytes = this.#inflatedBytes = 0;
+    const counted: Read = async (into) => {
+      const size = await this.#stored.read(into);
+      this.#storedBytes += size;
+      return size;
+    };
+    const read = await inflated(counted, this.origin, this.#stored.encodings);
+    return async (into) => {
+      const size = await read(into).catch((error: unknown) => {
+        // A file may still be being written, but a download or a pipe that stops short has failed.
+        this.cut = error instanceof DltError && error.code === CUT_INPUT && this.#stored.rewind !== undefined;
+        if (!this.cut) throw error;
+        return 0;
+      });
+      this.#inflatedBytes += size;
+      return size;
+    };
+  }
+}

@@ -1,0 +1,53 @@
+import type { Hash } from "node:crypto";
+import type { Range } from "../../ledger/entry.ts";
+
+const SHORT_DIGITS = 6;
+/** Flags a range whose last message had no line end. It is no hex digit. */
+const OPEN = "+";
+
+/** A place where an input must hash to a digest that starts with `digest`, if it is the one that was loaded. */
+export interface Checkpoint {
+  offset: number;
+  digest: string;
+  /** Set at the end of a range. */
+  range?: Range;
+}
+
+export const digestOf = (hash: Hash): string => hash.copy().digest("hex");
+
+/** The powers of two and the quarters between them, so that wherever a copy stops, four fifths of it can be checked. */
+function* shortHashOffsets(length: number): Generator<number> {
+  for (let power = 16; ; power *= 2) {
+    for (let offset = power; offset < 2 * power; offset += power / 4) {
+      if (offset >= length) return;
+      yield offset;
+    }
+  }
+}
+
+/** Adds a range's bytes to the hash of all that came before them, and gives what the ledger keeps of that. */
+export function fingerprint(hash: Hash, bytes: Buffer, open: boolean): Pick<Range, "digest" | "details"> {
+  let details = "";
+  let hashed = 0;
+  for (const offset of shortHashOffsets(bytes.length)) {
+    details += digestOf(hash.update(bytes.subarray(hashed, offset))).slice(0, SHORT_DIGITS);
+    hashed = offset;
+  }
+  return { digest: digestOf(hash.update(bytes.subarray(hashed))), details: open ? details + OPEN : details };
+}
+
+export const isOpen = (range: Range): boolean => range.details.endsWith(OPEN);
+
+/** In order, up to the first gap. */
+export function* checkpointsOf(ranges: Range[]): Generator<Checkpoint, undefined> {
+  let end = 0;
+  for (const range of ranges) {
+    if (range.start !== end) return;
+    let at = 0;
+    for (const offset of shortHashOffsets(range.end - range.start)) {
+      yield { offset: range.start + offset, digest: range.details.slice(at, (at += SHORT_DIGITS)) };
+    }
+    end = range.end;
+    yield { offset: end, digest: range.digest, range };
+  }
+}

@@ -1,0 +1,107 @@
+import type { Hash } from "node:crypto";
+import { failure, usageError } from "../../errors.ts";
+import type { Emit } from "../../events.ts";
+import { compare, type Comparison } from "./compare.ts";
+import type { Content } from "./content.ts";
+import { endOf, familyOf, type History, type Known } from "./history.ts";
+
+/** What is to be done with an input. */
+export type Verdict =
+  | { action: "load"; input: string }
+  | { action: "continue"; known: Known; hash: Hash }
+  | { action: "replace"; input: string; old: Known; sameContent: boolean }
+  | { action: "skip"; known: Known };
+
+export interface Question {
+  content: Content;
+  firstRecord: Buffer;
+  /** Where the first frame ends. */
+  firstEnd: number;
+  layout: string;
+  history: History;
+  force: boolean;
+  append: boolean;
+  emit: Emit;
+}
+
+/** Whether rows that came from this very place are no longer what it holds. */
+function wasEdited({ known, outcome, agreedRanges }: Comparison, origin: string): boolean {
+  if (outcome === "gap") return true;
+  const own = known.ranges.findLast((range) => range.origin === origin);
+  if (!own || known.fresh) return false;
+  // What lies past its own ranges came from a longer copy, and says nothing of this one.
+  return own.end > agreedRanges || (outcome === "differs" && agreedRanges === endOf(known));
+}
+
+function editedError({ known, outcome, agreed }: Comparison, origin: string): Error {
+  const found = {
+    gap: "was being replaced by a --force that did not finish",
+    shorter: `is now shorter than the ${endOf(known)} bytes that were loaded from it`,
+    differs: `starts as it did when it was loaded, but differs somewhere after byte ${agreed}`,
+  };
+  return failure(
+    "input_changed",
+    `${origin} ${found[outcome as keyof typeof found]}. Nothing more was loaded from it.`,
+    "Run with --force to replace its rows, or set `on_change: append` on the source to load it again beside them.",
+  );
+}
+
+function reportCopy({ known, agreed }: Comparison, { content, emit }: Question): void {
+  const size = content.position + content.bytes.length;
+  const copy = `a shorter copy of ${known.ranges.at(-1)!.origin}, which is loaded`;
+  if (agreed === size) return emit({ type: "notice", level: "info", message: `${content.origin} is ${copy}.` });
+  const evidence = `its first ${agreed} bytes are the same, and the last ${size - agreed} cannot be compared`;
+  emit({ type: "notice", level: "warning", message: `${content.origin} was left out as ${copy}: ${evidence}.` });
+}
+
+/** Holds an input against the history. It moves the content's window, and writes nothing. */
+export async function settle(question: Question): Promise<Verdict> {
+  const { content, history, layout, force } = question;
+  const { origin } = content;
+  const family = familyOf(question.firstRecord);
+  const isKin = (known: Known) => known.input.startsWith(family);
+  const replace = (old: Known, sameContent: boolean): Verdict => {
+    return { action: "replace", input: isKin(old) ? old.input : history.nextInput(family), old, sameContent };
+  };
+
+  // The same bytes have another first record when they are framed another way, or when that record has grown.
+  const candidates = [...history.family(family), ...history.from(origin).filter((known) => !isKin(known))];
+  const results = (await compare(content, candidates)).filter((it) => isKin(it.known) || it.agreedRanges > 0);
+
+  const [whole] = results.filter((it) => it.outcome === "whole").toSorted((a, b) => b.agreed - a.agreed);
+  if (whole) {
+    if (force && !whole.known.fresh) return replace(whole.known, true);
+    const other = whole.known.ranges.find((range) => range.layout !== layout);
+    if (!other) return { action: "continue", known: whole.known, hash: whole.hash! };
+    throw usageError(
+      "layout_changed",
+      `${origin} was loaded with ${other.layout}, and would now be read with ${layout}.`,
+      "Run with --force to replace its rows, or load it into another table.",
+    );
+  }
+
+  const shorter = results.filter((it) => it.outcome === "shorter");
+  // A compressed file that is still being written says nothing yet about an edit.
+  if (content.cut && shorter.length > 0) return { action: "skip", known: shorter[0].known };
+
+  const edited = results.findLast((it) => wasEdited(it, origin));
+  if (edited && force) return replace(edited.known, false);
+  if (edited && !question.append) throw editedError(edited, origin);
+
+  const size = content.position + content.bytes.length;
+  const copy = shorter.find(
+    (it) => !wasEdited(it, origin) && (it.agreed > question.firstEnd || size === question.firstEnd),
+  );
+  if (copy) {
+    reportCopy(copy, question);
+    return { action: "skip", known: copy.known };
+  }
+
+  const near = edited ?? results.find((it) => it.agreedRanges > question.firstEnd);
+  if (near) {
+    const start = `${origin} starts as ${near.known.ranges[0].origin} did when it was loaded, and then differs`;
+    const message = `${start}. It loads whole, as a new input, so the rows that they share will be there twice.`;
+    question.emit({ type: "notice", level: "warning", message });
+  }
+  return { action: "load", input: history.nextInput(family) };
+}

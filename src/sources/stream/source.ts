@@ -1,0 +1,59 @@
+import { usageError } from "../../errors.ts";
+import type { Judge } from "../../protobuf/framing/auto.ts";
+import { openProtobuf } from "../../protobuf/reading.ts";
+import { createDecoder } from "../decoders.ts";
+import type { Source, SourceContext } from "../source.ts";
+import { judgeBy } from "./choose-framing.ts";
+import { History, layoutOf } from "./history.ts";
+import type { Input } from "./input.ts";
+import type { StreamOptions } from "./options.ts";
+import { Stamps } from "./stamps.ts";
+import { type Settings, Sweep } from "./sweep.ts";
+
+export interface Inputs {
+  label: string;
+  /** All that names the inputs, secrets included. Only its hash is stored. */
+  address: string;
+  /** Called at the start of each pass. */
+  list(): Input[];
+}
+
+function tableNameOf(message: string): string {
+  const name = message.slice(message.lastIndexOf(".") + 1);
+  return name.replaceAll(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, "_").toLowerCase();
+}
+
+/** A source of protobuf frames, wherever its bytes come from. */
+export async function openStream(options: StreamOptions, { home }: SourceContext, inputs: Inputs): Promise<Source> {
+  const { message, rows, fields, plan, newlineClash } = await openProtobuf(options);
+  const { framing } = options.protobuf;
+  if (framing === "newline" && newlineClash) {
+    const hint = "Write the messages with varint framing, or as base64-lines.";
+    throw usageError("newline_clash", `newline framing cannot be used for ${message}: ${newlineClash}`, hint);
+  }
+  const decoder = { format: "protobuf", plan } as const;
+  let judge: Promise<Judge> | undefined;
+  const settings: Settings = {
+    message,
+    newlineClash,
+    framing,
+    append: options.on_change === "append",
+    layout: (chosen) => layoutOf(message, rows, chosen),
+    judge: () => (judge ??= createDecoder(decoder).then(judgeBy)),
+  };
+  return {
+    label: inputs.label,
+    defaultTable: tableNameOf(message),
+    fields,
+    key: [],
+    decoder,
+    misfitHint: `Check that the input holds ${message} messages${framing === "auto" ? "" : ` in ${framing} framing`}. The message type (--message) is the likely cause.`,
+    async *units(pass) {
+      const listed = inputs.list();
+      const stamps = new Stamps(home, inputs.address);
+      const [history] = await Promise.all([History.read(pass.ledger), stamps.read()]);
+      yield* new Sweep(pass, settings, history, stamps).units(listed);
+      await stamps.write();
+    },
+  };
+}
