@@ -30,6 +30,12 @@ export const examples = (...lines: string[]): string => `\nExamples:\n${lines.ma
 /** Parses a flag that may be given several times. */
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
+/** Parses a flag whose values may also be joined by commas. */
+export const commaList = (value: string, earlier: string[] = []): string[] => [
+  ...earlier,
+  ...value.split(",").map((item) => item.trim()),
+];
+
 export function wholeNumber(value: string): number {
   if (!/^\d{1,15}$/.test(value)) throw new InvalidArgumentError("It must be a whole number, 0 or more.");
   return Number(value);

@@ -9,7 +9,7 @@ import { Tint } from "./tint.tsx";
 /** Kept free beside the bar, so that the bar holds still while the figures change. */
 const FIGURES_WIDTH = 36;
 
-/** One load in two lines, and a third while it waits to try again. */
+/** One load in three lines, and a fourth while it waits to try again. */
 export function LoadProgress({ progress, now, width }: { progress: Progress; now: number; width: number }) {
   const fraction = fractionOf(progress);
   const barWidth = Math.min(60, width - FIGURES_WIDTH);
@@ -24,7 +24,8 @@ export function LoadProgress({ progress, now, width }: { progress: Progress; now
         )}
         {progress.phase === "starting" ? "Starting…" : extentOf(progress).join(" · ")}
       </Tint>
-      <Tint>{`  ${[...tallyOf(progress), ...speedOf(progress, now)].join(" · ")}`}</Tint>
+      <Tint>{`  ${tallyOf(progress).join(" · ")}`}</Tint>
+      <Tint>{`  ${speedOf(progress, now).join(" · ")}`}</Tint>
       {progress.waitingOn && <Tint color="yellow">{`  Trying again: ${printable(progress.waitingOn)}`}</Tint>}
     </Box>
   );
