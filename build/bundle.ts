@@ -24,8 +24,8 @@ export const STAGE_MANIFEST = {
 /** esbuild cannot see through zod's `z` object, and would keep every validator and every language's messages. */
 const leanZod: Plugin = {
   name: "lean-zod",
-  setup({ onLoad }) {
-    onLoad({ filter: /\.ts$/ }, ({ path }) => ({
+  setup(bundler) {
+    bundler.onLoad({ filter: /\.ts$/ }, ({ path }) => ({
       contents: readFileSync(path, "utf8").replace('import { z } from "zod"', 'import * as z from "zod"'),
       loader: "ts",
     }));

@@ -1,13 +1,16 @@
 import { Command } from "commander";
 import { examples } from "./command.ts";
+import { addCompletion } from "./commands/completion.ts";
 import { addDemo } from "./commands/demo.ts";
+import { addEntries } from "./commands/entries.ts";
+import { addInit } from "./commands/init.ts";
 import { addLoad } from "./commands/load.ts";
 import { addQuery } from "./commands/query.ts";
 import { addRejects } from "./commands/rejects.ts";
 import { addVersion } from "./commands/version.ts";
 
 /** In the order that --help lists them. */
-const COMMANDS = [addDemo, addLoad, addQuery, addRejects, addVersion];
+const COMMANDS = [addDemo, addInit, addLoad, addQuery, addRejects, addEntries, addVersion, addCompletion];
 
 export function createProgram(): Command {
   const program = new Command("dlt")

@@ -42,7 +42,7 @@ export function checkValues<Schema extends z.ZodType>(
     if (isMapping(value)) return withoutBlanks(value, shape);
     if (typeof value !== "string") return value;
     const unset = (name: string) =>
-      found.push({ path, text: `needs the environment variable ${name}, which is not set.` });
+      found.push({ path, text: `needs the environment variable ${name}, which is not set.`, unset: true });
     return fromText(expands ? expand(value, unset) : value, shape);
   });
   const { data, error } = schema.safeParse(input, { error: wording });
@@ -50,7 +50,7 @@ export function checkValues<Schema extends z.ZodType>(
   for (const { path, message } of error?.issues.flatMap(innermost) ?? []) {
     if (!reported.has(path.join())) found.push(problemOf(path as KeyPath, message, settings, root));
   }
-  problems.push(...found.map(({ path, text }) => ({ path: [...at, ...path], text })));
+  problems.push(...found.map((problem) => ({ ...problem, path: [...at, ...problem.path] })));
   if (found.length > 0) return undefined;
   return transform(data, root, (value, shape) =>
     shape.path && typeof value === "string" && value !== "-" ? resolvePath(directory, value) : value,
@@ -67,7 +67,7 @@ function withoutBlanks(mapping: Record<string, unknown>, shape: Shape): Record<s
 }
 
 /** YAML, flags and the environment all give text. */
-function fromText(text: string, shape: Shape): unknown {
+export function fromText(text: string, shape: Shape): unknown {
   if (formOf(shape, "integer", "number") && /^-?\d+(\.\d+)?$/.test(text)) return Number(text);
   if (formOf(shape, "boolean") && /^(true|yes|on)$/i.test(text)) return true;
   if (formOf(shape, "boolean") && /^(false|no|off)$/i.test(text)) return false;

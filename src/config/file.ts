@@ -1,7 +1,18 @@
 import { readFileSync } from "node:fs";
-import { type Document, isCollection, isMap, isNode, isScalar, LineCounter, parseDocument, type YAMLError } from "yaml";
+import {
+  type Alias,
+  type Document,
+  isCollection,
+  isMap,
+  isNode,
+  isScalar,
+  LineCounter,
+  parseDocument,
+  visit,
+  type YAMLError,
+} from "yaml";
 import { type DltError, messageOf, usageError } from "../errors.ts";
-import { isMapping, isPlainWord, type KeyPath, type Problem } from "./problem.ts";
+import { isMapping, type KeyPath, type Problem, settingName } from "./problem.ts";
 
 // Every scalar but null is read as text, and the option decides its type. So `007` and `no` stay what was written.
 const YAML_OPTIONS = { schema: "failsafe", customTags: ["null" as const], merge: true, logLevel: "error" as const };
@@ -56,10 +67,19 @@ export class ConfigFile {
     try {
       data = this.document.toJS() ?? {};
     } catch {
-      throw this.#errorAt(0, "an alias or a merge (<<) cannot be resolved; a value that starts with * needs quotes");
+      throw this.#errorAt(
+        this.#looseAliasOffset(),
+        "an alias or a merge (<<) fails; text that starts with * needs quotes",
+      );
     }
     if (isMapping(data)) return data;
-    throw this.#errorAt(0, "a config is UTF-8 YAML with the keys sources, destinations and connections");
+    throw this.#errorAt(0, "a config is YAML with the keys sources, destinations and connections");
+  }
+
+  #looseAliasOffset(): number {
+    const aliases: Alias[] = [];
+    visit(this.document, { Alias: (_, alias) => void aliases.push(alias) });
+    return (aliases.find((alias) => !alias.resolve(this.document)) ?? aliases[0])?.range?.[0] ?? 0;
   }
 
   #errorAt(offset: number, text: string): DltError {
@@ -81,16 +101,11 @@ export class ConfigFile {
 const invalid = (lines: string[]) =>
   usageError("invalid_config", lines.join("\n"), "Correct the config and run the command again.");
 
-const settingName = (path: KeyPath): string =>
-  path
-    .map((key) => (typeof key === "number" ? `[${key}]` : `.${isPlainWord(key) ? key : "(not shown)"}`))
-    .join("")
-    .slice(1);
-
 function readText(path: string): string {
   try {
-    return readFileSync(path, "utf8");
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(path));
   } catch (error) {
+    if (error instanceof TypeError) throw invalid([`${path}: this is not UTF-8 text; save it as UTF-8.`]);
     const missing = (error as NodeJS.ErrnoException).code === "ENOENT";
     throw usageError(
       "no_config",

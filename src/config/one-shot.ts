@@ -3,7 +3,7 @@ import { usageError } from "../errors.ts";
 import type { SourceConfig } from "../sources/index.ts";
 import { checkValues } from "./check.ts";
 import type { Connection } from "./connection.ts";
-import { MAINNET_ENDPOINT, PRESETS } from "./presets.ts";
+import { PRESETS } from "./presets.ts";
 import { type KeyPath, type Problem, quoted, suggestion } from "./problem.ts";
 import { optionsOf, type Section } from "./sections.ts";
 
@@ -18,8 +18,7 @@ export interface OneShot {
   rows?: string;
   to?: string;
   table?: string;
-  /** Column names. Each text may hold several, with commas between them. */
-  dedup?: string | string[];
+  dedup?: string[];
   schema?: string;
   endpoint?: string;
   gateways?: string | string[];
@@ -36,7 +35,7 @@ const schemeOf = (text: string) => URL_SCHEME.exec(text)?.[1].toLowerCase();
 
 export function oneShotConnection(flags: OneShot): Connection {
   const source = sourceOf(flags);
-  const dedup = [flags.dedup ?? []].flat().flatMap((names) => names.split(",").map((name) => name.trim()));
+  const { dedup = [] } = flags;
   if (dedup.includes("")) throw badFlags("--dedup has an empty column name.", "Write it as --dedup a,b.");
   if (flags.table === "") throw badFlags("--table is empty.", "Name a table, or leave the flag out.");
   const destination = destinationOf(flags.to);
@@ -110,8 +109,7 @@ function poolSettings(flags: OneShot) {
     const names = PRESETS.map(({ name }) => name);
     throw badFlags(`The pool ${quoted(pool)} is neither a number nor a preset.`, suggestion(pool, names));
   }
-  const defaults = { endpoint: MAINNET_ENDPOINT, schema: preset?.schema ?? "base" };
-  return { pool_id: preset?.pool_id ?? pool, ...defaults, ...given(flags, KYVE_FLAGS) };
+  return { pool_id: preset?.pool_id ?? pool, schema: preset?.schema, ...given(flags, KYVE_FLAGS) };
 }
 
 function component(section: Section, type: string, settings: object, nameOf: (path: KeyPath) => string): object {

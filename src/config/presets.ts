@@ -1,5 +1,3 @@
-export const MAINNET_ENDPOINT = "https://api.kyve.network";
-
 /** The mainnet pools that kyve-dlt offers, as config entries. */
 export const PRESETS = [
   { name: "osmosis", pool_id: 1, schema: "tendermint_preprocessed" },
@@ -8,4 +6,4 @@ export const PRESETS = [
   { name: "cronos", pool_id: 5, schema: "height" },
   { name: "noble", pool_id: 7, schema: "height" },
   { name: "celestia", pool_id: 9, schema: "height" },
-].map(({ name, pool_id, schema }) => ({ name, pool_id, endpoint: MAINNET_ENDPOINT, schema }));
+];

@@ -7,6 +7,8 @@ export interface Problem {
   path: KeyPath;
   /** Follows the name of the setting. It holds no secret. */
   text: string;
+  /** Set when all that is wrong is that an environment variable is not set. */
+  unset?: boolean;
 }
 
 export const isMapping = (value: unknown): value is Record<string, unknown> =>
@@ -27,3 +29,9 @@ export function suggestion(name: string, known: string[]): string {
   const longer = known.find((each) => each.includes(typed));
   return longer ? `Did you mean ${quoted(longer)}?` : `Choose from ${known.map(quoted).join(", ")}.`;
 }
+
+export const settingName = (path: KeyPath): string =>
+  path
+    .map((key) => (typeof key === "number" ? `[${key}]` : `.${isPlainWord(key) ? key : "(not shown)"}`))
+    .join("")
+    .slice(1);

@@ -3,11 +3,11 @@ import type { DestinationConfig } from "../destinations/index.ts";
 import type { SourceConfig } from "../sources/index.ts";
 import { checkValues } from "./check.ts";
 import type { Connection } from "./connection.ts";
+import { expand } from "./expand.ts";
 import type { ConfigFile } from "./file.ts";
 import { type Problem, quoted, suggestion } from "./problem.ts";
 import { entriesOf, type Entry, optionsOf, specsOf } from "./sections.ts";
 import { connectionOptions } from "./settings.ts";
-import { expand } from "./expand.ts";
 
 const contextOf = (file: ConfigFile, { at }: Entry, problems: Problem[]) => ({
   at,
@@ -24,7 +24,7 @@ export function resolveComponent(file: ConfigFile, entry: Entry, problems: Probl
     const values = checkValues(settings, options, contextOf(file, entry, problems));
     return values && { type, ...values };
   }
-  const types = Object.keys(specsOf(section as "sources" | "destinations")).join(", ");
+  const types = Object.keys(specsOf(section)).join(", ");
   const fault = type ? `is ${quoted(type)}, which this version of dlt does not have` : "is required";
   problems.push({ path: [...at, "type"], text: `${fault}. The types are ${types}.` });
   return undefined;
@@ -37,7 +37,7 @@ export function referenceOf({ settings }: Entry, key: "source" | "destination"):
 }
 
 /** The entry that a connection names. Where it names none, checking its values says so. */
-export function referredEntry(file: ConfigFile, connection: Entry, key: "source" | "destination", problems: Problem[]) {
+function referredEntry(file: ConfigFile, connection: Entry, key: "source" | "destination", problems: Problem[]) {
   const name = referenceOf(connection, key);
   const entries = entriesOf(file, `${key}s`);
   const entry = entries.find((each) => each.name === name);

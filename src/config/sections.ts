@@ -1,13 +1,14 @@
 import type { z } from "zod";
 import { DESTINATIONS } from "../destinations/index.ts";
+import { usageError } from "../errors.ts";
 import { SOURCES } from "../sources/index.ts";
 import { unknownKeys } from "./check.ts";
 import { expand } from "./expand.ts";
 import type { ConfigFile } from "./file.ts";
-import { isMapping, type KeyPath, type Problem, quoted } from "./problem.ts";
+import { isMapping, type KeyPath, type Problem, quoted, suggestion } from "./problem.ts";
 import { connectionOptions, generalOptions } from "./settings.ts";
 
-export const SECTIONS = ["sources", "destinations", "connections"] as const;
+const SECTIONS = ["sources", "destinations", "connections"] as const;
 export type Section = (typeof SECTIONS)[number];
 
 /** One item of a section, as it was written. */
@@ -23,8 +24,9 @@ export interface Entry {
 
 type Specs = Record<string, { summary: string; options: z.ZodObject }>;
 
-export const specsOf = (section: Exclude<Section, "connections">): Specs =>
-  section === "sources" ? SOURCES : DESTINATIONS;
+/** The types that a section's entries can have. */
+export const specsOf = (section: Section): Specs =>
+  ({ sources: SOURCES, destinations: DESTINATIONS, connections: {} })[section];
 
 /** Undefined for a type that dlt does not have. */
 export function optionsOf({ section, type = "" }: Pick<Entry, "section" | "type">): z.ZodObject | undefined {
@@ -52,6 +54,19 @@ export function entriesOf(file: ConfigFile, section: Section, problems: Problem[
     else entries.set(name, { section, at, name, type, settings });
   }
   return [...entries.values()];
+}
+
+export function entryNamed(file: ConfigFile, section: Section, name: string): Entry {
+  const entries = entriesOf(file, section);
+  const entry = entries.find((each) => each.name === name);
+  if (entry) return entry;
+  const noun = section.slice(0, -1);
+  const names = entries.map((each) => each.name);
+  throw usageError(
+    `unknown_${noun}`,
+    `${file.path} has no ${noun} named ${quoted(name)}.`,
+    names.length > 0 ? suggestion(name, names) : `Add one with \`dlt ${section} add\`.`,
+  );
 }
 
 /** What is wrong with the config's keys and names, whichever entries are in use. */

@@ -1,0 +1,10 @@
+export type { Connection } from "./config/connection.ts";
+export { describeSection, type EntryInfo, type OptionInfo } from "./config/describe.ts";
+export { addEntry, type NewEntry, removeEntry } from "./config/edit.ts";
+export { initConfig } from "./config/init.ts";
+export { type ListedEntry, listEntries } from "./config/list.ts";
+export { findConfig } from "./config/lookup.ts";
+export { destinationOf, oneShotConnection } from "./config/one-shot.ts";
+export { type Config, readConfig } from "./config/read.ts";
+export type { Section } from "./config/sections.ts";
+export { DltError, type ErrorReport, reportOf, usageError } from "./errors.ts";
