@@ -1,9 +1,10 @@
 import { usageError } from "../errors.ts";
 import { type CastSpec, compileCast } from "./casts/index.ts";
+import { isInteger } from "./casts/integers.ts";
 import type { Field, NewColumn, TableChange, TableColumn } from "./types.ts";
 
 /** How a destination names and types its columns. */
-export interface Naming {
+interface Naming {
   fold(name: string): string;
   columnFor(column: NewColumn): TableColumn;
 }
@@ -11,7 +12,7 @@ export interface Naming {
 /** Where one column's values come from, and how they are cast. */
 export type Mapping = CastSpec & { source: Field["from"] };
 
-export interface TableRequest {
+interface TableRequest {
   fields: Field[];
   existing: TableColumn[] | undefined;
   key: string[];
@@ -59,10 +60,12 @@ export function planTable({ fields, existing, key, dedup, formerNames, naming }:
     else targets.set(field, column);
   }
 
+  const mappings = [...targets].map(([field, column]) => mappingOf(field, column, naming));
+  notices.push(...mappings.flatMap(roundingNotice));
   const dedupColumns = [...new Set(dedup.map((name) => dedupColumn(name, targets, spellings)))];
   return {
     change: { create: !existing, columns, key: existing ? [] : key, dedup: dedupColumns },
-    mappings: [...targets].map(([field, column]) => mappingOf(field, column)),
+    mappings,
     dedup: dedupColumns,
     notices,
     names: namesOf(targets, existing ? formerNames : {}),
@@ -127,11 +130,23 @@ function newColumn({ name, type, declared, large }: Field, required: boolean): N
   return { name, type: declared?.type ?? type, ...(required && { required }), ...(large && { large }) };
 }
 
-function mappingOf({ from, type, declared }: Field, column: TableColumn): Mapping {
-  const mapping = { source: from, from: type, ...(declared && { declared }), column };
+function mappingOf({ from, type, declared }: Field, column: TableColumn, naming: Naming): Mapping {
+  const mapping: Mapping = { source: from, from: type, ...(declared && { declared }), column };
+  // Where a database's decimals need a scale, the one that dlt picks is not a precision that the user chose.
+  if (column.type === "decimal" && column.scale !== undefined) {
+    if (naming.columnFor({ name: column.name, type: "decimal" }).native === column.native) mapping.exact = true;
+  }
   // Compiling refuses a cast that can never work, and now is before any write.
   compileCast(mapping);
   return mapping;
+}
+
+function roundingNotice({ from, declared, column, exact }: Mapping): string[] {
+  const type = declared?.type ?? from;
+  const toFloat32 = from !== "float32" && (type === "float32" || column.type === "float32");
+  const toScale = column.scale !== undefined && !exact && !isInteger(type);
+  if (!toFloat32 && !toScale) return [];
+  return [`Values for column "${column.name}" are rounded to fit ${toScale ? column.native : "float32"}.`];
 }
 
 /** A key may go by the name of its column or of its field. */

@@ -1,25 +1,60 @@
+import { usageError } from "../../errors.ts";
 import type { ColumnType, Declaration } from "../types.ts";
-import { floatToInteger, integerToInteger, isInteger, textToInteger } from "./integers.ts";
-import { parseEach, type Step } from "./step.ts";
-import { Moment, NO_OFFSET } from "./times/moment.ts";
-import { readDateTime, readTime } from "./times/spellings.ts";
-import { setMicros } from "./words.ts";
+import { integerToBool, textToBool } from "./bools.ts";
+import { textToDecimal } from "./decimals.ts";
+import { floatToFloat, integerToFloat, isFloat, textToFloat } from "./floats.ts";
+import { floatToInteger, integerToDigits, integerToInteger, isInteger, textToInteger } from "./integers.ts";
+import { chain, emptyToNull, retype, type Step } from "./step.ts";
+import { bytesToText, textToJson, valueToJson, valueToText } from "./text.ts";
+import { isTimeType, toTime } from "./times/index.ts";
+import { bytesToUuid, textToUuid, uuidToBytes } from "./uuids.ts";
 
-/** The step from one type to another, or undefined if there is none. */
-export function conversion(from: ColumnType, { type: to }: Declaration): Step | undefined {
+/** The steps from one type to another. `dropsNanos` lets times lose their digits past microseconds. */
+export function conversion(from: ColumnType, target: Declaration, dropsNanos: boolean): Step[] {
+  const to = target.type;
+  if (!isTimeType(to) && (target.format !== undefined || target.timezone !== undefined)) {
+    throw usageError(
+      "bad_format",
+      `${to} takes no \`format\` or \`timezone\`.`,
+      "Remove it, or make the type timestamp, date, time or duration.",
+    );
+  }
+  if (from === "bytes" && !["bytes", "text", "uuid"].includes(to)) {
+    return [bytesToText, ...conversion("text", target, dropsNanos)];
+  }
+  const step = isTimeType(to) ? toTime(from, { ...target, type: to }, dropsNanos) : toOther(from, to);
+  if (from === to) return [];
+  if (step) return [step];
+  throw usageError(
+    "bad_cast",
+    `a value of type ${from} cannot become ${to}.`,
+    "Choose another type in `columns` or in the table, or load the field into a new column. Text takes any value.",
+  );
+}
+
+function toOther(from: ColumnType, to: ColumnType): Step | undefined {
+  const isDigits = from === "text" || from === "decimal";
   if (isInteger(to)) {
     if (isInteger(from)) return integerToInteger(from, to);
-    if (from === "text" || from === "decimal") return textToInteger(to);
-    if (from === "bool" || from === "float32" || from === "float64") return floatToInteger(to);
+    if (isFloat(from) || from === "bool") return floatToInteger(to);
+    return isDigits ? textToInteger(to) : undefined;
   }
-  if (from === "text" && (to === "timestamp" || to === "time")) {
-    const moment = new Moment();
-    return parseEach(to, (bytes, start, end, { values }, row) => {
-      moment.clear();
-      const problem = (to === "time" ? readTime : readDateTime)(bytes, start, end, moment);
-      setMicros(values, row, moment.totalSeconds() - (moment.offset === NO_OFFSET ? 0 : moment.offset), moment.micros);
-      return problem;
-    });
+  if (isFloat(to)) {
+    if (isInteger(from)) return integerToFloat(to);
+    if (isFloat(from)) return floatToFloat(to);
+    return isDigits ? textToFloat(to) : undefined;
   }
-  return undefined;
+  if (isInteger(from) && (to === "text" || to === "decimal" || to === "json")) return integerToDigits(to);
+  return BY_TARGET[to]?.[from] ?? (to === "text" ? valueToText : to === "json" ? valueToJson : undefined);
 }
+
+const floatToDecimal = chain(valueToText, textToDecimal);
+
+const BY_TARGET: Partial<Record<ColumnType, Partial<Record<ColumnType, Step>>>> = {
+  bool: { text: textToBool, int32: integerToBool, int64: integerToBool, uint64: integerToBool },
+  decimal: { text: textToDecimal, float32: floatToDecimal, float64: floatToDecimal },
+  text: { bytes: bytesToText, json: retype("text"), decimal: retype("text"), uuid: retype("text") },
+  bytes: { text: chain(emptyToNull, retype("bytes")), json: retype("bytes"), uuid: uuidToBytes },
+  json: { text: textToJson },
+  uuid: { text: textToUuid, bytes: bytesToUuid },
+};

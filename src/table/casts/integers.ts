@@ -1,10 +1,23 @@
-import type { Float32Vector, Float64Vector, Int32Vector, Int64Vector, Vector } from "../vector.ts";
+import type { ByteWriter } from "../byte-writer.ts";
+import type { ColumnType } from "../types.ts";
+import type { Int64Vector } from "../vector.ts";
 import { plainDecimal } from "./decimals.ts";
-import { convertEach, isDigit, MINUS, OR_KEEP_TEXT, parseEach, type Problem, type Step, ZERO } from "./step.ts";
-import { highWord, nearest, WORD } from "./words.ts";
+import {
+  convertEach,
+  type FloatVector,
+  type IntegerVector,
+  isDigit,
+  MINUS,
+  OR_KEEP_TEXT,
+  parseEach,
+  type Problem,
+  type Step,
+  writeEach,
+  ZERO,
+} from "./step.ts";
+import { highWord, nearest, quotient, remainder, WORD } from "./words.ts";
 
-export type IntegerType = "int32" | "int64" | "uint64";
-export type IntegerVector = Int32Vector | Int64Vector;
+type IntegerType = "int32" | "int64" | "uint64";
 
 const NOT_WHOLE = "is not a whole number. Load the field into a decimal or float64 column.";
 const NOT_INTEGER = `is not an integer. ${OR_KEEP_TEXT}`;
@@ -48,7 +61,7 @@ export function integerToInteger(from: IntegerType, to: IntegerType): Step {
 
 /** Also takes bool, as 0 and 1. */
 export const floatToInteger = (to: IntegerType): Step =>
-  convertEach(to, ({ values }: Float32Vector | Float64Vector, row, result) => {
+  convertEach(to, ({ values }: FloatVector, row, result) => {
     const value = values[row];
     return Number.isInteger(value) ? store(result, row, value | 0, Math.floor(value / WORD)) : NOT_WHOLE;
   });
@@ -82,4 +95,29 @@ function parseInteger(
 
 export const textToInteger = (to: IntegerType): Step => parseEach(to, parseInteger);
 
-export const isInteger = (type: Vector["type"]): type is IntegerType => type in OUT_OF_RANGE;
+export const isInteger = (type: ColumnType): type is IntegerType => type in OUT_OF_RANGE;
+
+function writeDigits(out: ByteWriter, value: number, fewest: number): void {
+  let count = 1;
+  for (let limit = 10; value >= limit; limit *= 10) count++;
+  count = Math.max(count, fewest);
+  out.reserve(count);
+  for (let at = out.length + count - 1; at >= out.length; at--) {
+    const tens = Math.floor(value / 10);
+    out.bytes[at] = ZERO + value - 10 * tens;
+    value = tens;
+  }
+  out.length += count;
+}
+
+export const integerToDigits = (to: "text" | "decimal" | "json"): Step =>
+  writeEach(to, (vector: IntegerVector, row, out) => {
+    const near = numberAt(vector, row);
+    const low = lowWordAt(vector, row);
+    if (near < 0) out.byte(MINUS);
+    const ones = remainder(near < 0 ? -low : low, Math.abs(near), 1e9);
+    const billions = quotient(Math.abs(near), ones, 1e9);
+    if (billions > 0) writeDigits(out, billions, 1);
+    writeDigits(out, ones, billions > 0 ? 9 : 1);
+    return undefined;
+  });

@@ -1,14 +1,19 @@
+import { ByteWriter } from "../byte-writer.ts";
 import type { ColumnType } from "../types.ts";
 import { createVector, type SpanVector, type Vector, type VectorOf } from "../vector.ts";
 
+export type IntegerVector = VectorOf<"int32" | "int64">;
+export type FloatVector = VectorOf<"float32" | "float64">;
+
 /** What is wrong with a value and what to do, worded to follow the value: "is not a number. Declare…". */
 export type Problem = string;
-export type Reject = (row: number, problem: Problem) => void;
+type Reject = (row: number, problem: Problem) => void;
 
 /** One stage of a cast. It never modifies its input, and may return it. */
-export type Step<Input extends Vector = Vector> = (vector: Input, length: number, reject: Reject) => Vector;
+export type Step = (vector: Vector, length: number, reject: Reject) => Vector;
 
 export const OR_KEEP_TEXT = "Correct it at the source, or load the field into a text column.";
+export const NOT_A_NUMBER = `is not a number. ${OR_KEEP_TEXT}`;
 
 export const ZERO = 0x30;
 export const PLUS = 0x2b;
@@ -17,7 +22,7 @@ export const DOT = 0x2e;
 export const SPACE = 0x20;
 
 export const isDigit = (byte: number): boolean => byte >= ZERO && byte <= ZERO + 9;
-export const isSpace = (byte: number): boolean => byte <= SPACE && (byte === SPACE || (byte >= 9 && byte <= 13));
+const isSpace = (byte: number): boolean => byte <= SPACE && (byte === SPACE || (byte >= 9 && byte <= 13));
 
 export const chain =
   (...steps: Step[]): Step =>
@@ -54,13 +59,7 @@ export function convertEach<Input extends Vector, Type extends ColumnType>(
   };
 }
 
-export type Parse<Result> = (
-  bytes: Buffer,
-  start: number,
-  end: number,
-  result: Result,
-  row: number,
-) => Problem | undefined;
+type Parse<Result> = (bytes: Buffer, start: number, end: number, result: Result, row: number) => Problem | undefined;
 
 /** A step that parses each text without its surrounding spaces. Where nothing is left, the row is NULL. */
 export function parseEach<Type extends ColumnType>(type: Type, parse: Parse<VectorOf<Type>>): Step {
@@ -83,3 +82,48 @@ export function parseEach<Type extends ColumnType>(type: Type, parse: Parse<Vect
     return result;
   };
 }
+
+/** A step that writes new bytes for each value that is not NULL. */
+export function writeEach<Input extends Vector>(
+  type: SpanVector["type"],
+  write: (vector: Input, row: number, out: ByteWriter) => Problem | undefined,
+): Step {
+  return (vector, length, reject) => {
+    const out = new ByteWriter();
+    const step = convertEach(type, (input: Input, row, { starts, ends }) => {
+      starts[row] = out.length;
+      const problem = write(input, row, out);
+      ends[row] = out.length;
+      return problem;
+    });
+    return { ...step(vector, length, reject), bytes: out.written() };
+  };
+}
+
+/** Calls the same spans by another type. */
+export const retype =
+  (type: SpanVector["type"]): Step =>
+  (vector) => ({ ...(vector as SpanVector), type });
+
+const trimSpans = parseEach("text", (_bytes, start, end, { starts, ends }, row) => {
+  starts[row] = start;
+  ends[row] = end;
+  return undefined;
+});
+
+/** Text without its surrounding spaces, and NULL where nothing is left. */
+export const trim: Step = (vector, length, reject) => ({
+  ...trimSpans(vector, length, reject),
+  bytes: (vector as SpanVector).bytes,
+});
+
+export const emptyToNull: Step = (vector, length) => {
+  const { starts, ends } = vector as SpanVector;
+  let { nulls } = vector;
+  for (let row = 0; row < length; row++) {
+    if (nulls[row] || starts[row] !== ends[row]) continue;
+    if (nulls === vector.nulls) nulls = nulls.slice();
+    nulls[row] = 1;
+  }
+  return nulls === vector.nulls ? vector : { ...vector, nulls };
+};

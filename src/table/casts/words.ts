@@ -18,6 +18,9 @@ export function remainder(low: number, near: number, divisor: number): number {
   return rest >= 0 && rest < divisor ? rest : ((rest % divisor) + divisor) % divisor;
 }
 
+/** The whole number that goes with `remainder`. It is exact below 2^50. */
+export const quotient = (near: number, rest: number, divisor: number): number => Math.round((near - rest) / divisor);
+
 export function setMicros(words: Int32Array, row: number, seconds: number, micros: number): void {
   const low = (Math.imul(seconds, 1e6) + micros) | 0;
   words[2 * row] = low;

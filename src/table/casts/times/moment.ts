@@ -1,5 +1,7 @@
 import { OR_KEEP_TEXT, type Problem } from "../step.ts";
 
+export type TimeType = "date" | "time" | "timestamp" | "duration";
+
 export const SECONDS_A_DAY = 86_400;
 export const NO_OFFSET = 1e6;
 export const NO_SUCH_DATE = `is a date that the calendar lacks. ${OR_KEEP_TEXT}`;
@@ -31,9 +33,11 @@ export class Moment {
     return this.days * SECONDS_A_DAY + this.seconds;
   }
 
+  /** Digits past microseconds still count towards the past, as they do on the other side of zero. */
   negate(): void {
-    this.setSeconds(-this.totalSeconds() - (this.micros > 0 ? 1 : 0));
-    if (this.micros > 0) this.micros = 1e6 - this.micros;
+    const micros = this.micros + (this.finer ? 1 : 0);
+    this.setSeconds(-this.totalSeconds() - (micros > 0 ? 1 : 0));
+    this.micros = micros > 0 ? 1e6 - micros : 0;
   }
 
   /** False if there is no such date. */

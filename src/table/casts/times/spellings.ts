@@ -1,6 +1,6 @@
 // The spellings of times that need no `format`.
 import { DOT, MINUS, type Problem, SPACE, ZERO } from "../step.ts";
-import { COLON, Cursor, HALVES_OF_DAY, hourOfDay, namesOf } from "./cursor.ts";
+import { COLON, Cursor, HALVES_OF_DAY, hourOfDay, namesOf } from "../cursor.ts";
 import { type Moment, NO_SUCH_DATE, NO_SUCH_TIME, type ReadText } from "./moment.ts";
 
 const SLASH = 0x2f;

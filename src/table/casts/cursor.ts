@@ -1,5 +1,5 @@
-import { isDigit, MINUS, PLUS, SPACE, ZERO } from "../step.ts";
-import type { Moment } from "./moment.ts";
+import { isDigit, MINUS, PLUS, SPACE, ZERO } from "./step.ts";
+import type { Moment } from "./times/moment.ts";
 
 export const COLON = 0x3a;
 const LOWER_CASE = 0x20;
@@ -10,7 +10,7 @@ export const namesOf = (...names: string[]): Buffer[] => names.map((name) => Buf
 export const HALVES_OF_DAY = namesOf("AM", "PM");
 const UTC_NAMES = namesOf("Z", "UTC", "GMT");
 
-/** Reads the parts that times are made of. A part that is not there sets `failed`, so callers check once, at the end. */
+/** Reads the numbers and words in a value. A part that is not there sets `failed`, so callers check once, at the end. */
 export class Cursor {
   bytes: Buffer = Buffer.alloc(0);
   at = 0;
