@@ -25,7 +25,8 @@ function decode(part: string | undefined): string | undefined {
 
 function fromUrl([, user, password, authority, database, query]: RegExpExecArray): Keywords {
   const hosts = authority.split(",").map((host) => HOST.exec(host));
-  if (!hosts.every((host) => host !== null)) throw unreadable();
+  const passwordHoldsQuestionMark = user === undefined && database === undefined && query?.includes("@");
+  if (passwordHoldsQuestionMark || !hosts.every((host) => host !== null)) throw unreadable();
   return {
     user: decode(user),
     password: decode(password),
