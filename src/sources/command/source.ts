@@ -1,0 +1,78 @@
+import { spawn } from "node:child_process";
+import { hash } from "node:crypto";
+import { once } from "node:events";
+import { addAbortSignal } from "node:stream";
+import { stripVTControlCharacters } from "node:util";
+import { failure, usageError } from "../../errors.ts";
+import { displayUrl } from "../../net/url.ts";
+import type { Source, SourceContext } from "../source.ts";
+import { readOf, type Stored } from "../stream/input.ts";
+import type { StreamOptions } from "../stream/options.ts";
+import { openStream } from "../stream/source.ts";
+import { splitCommand } from "./split.ts";
+
+const STDERR_KEPT = 8192;
+const STDERR_LINES_SHOWN = 5;
+
+function exitError(origin: string, status: number | NodeJS.Signals | null, stderr: string): Error {
+  const how = typeof status === "number" ? `exited with code ${status}` : `was ended by ${status}`;
+  const lines = stripVTControlCharacters(stderr).replaceAll(/\b[a-z][\w+]*:\/\/[^\s'"]+/gi, (url) => displayUrl(url));
+  // The first line of a long text has lost its start, which may be all that marks it as a URL.
+  const whole = lines
+    .trim()
+    .split(/[\r\n]+/)
+    .slice(stderr.length === STDERR_KEPT ? 1 : 0);
+  const said = whole.slice(-STDERR_LINES_SHOWN).join("\n");
+  return failure(
+    "command_failed",
+    `${origin} ${how}${said ? `: ${said}` : "."}`,
+    "Fix the command and run again. Only what the table lacks will load.",
+  );
+}
+
+async function start([program, ...args]: string[], origin: string, cwd: string, signal: AbortSignal): Promise<Stored> {
+  const child = spawn(program, args, { cwd, stdio: ["ignore", "pipe", "pipe"] });
+  await once(child, "spawn").catch(({ code }: NodeJS.ErrnoException) => {
+    const why = code === "ENOENT" ? "there is no such program" : code;
+    throw usageError("bad_command", `${origin} cannot be started: ${why}.`, "Check `run`, and the PATH.");
+  });
+  let stderr = "";
+  child.stderr.setEncoding("utf8").on("data", (text: string) => (stderr = (stderr + text).slice(-STDERR_KEPT)));
+  const closed = once(child, "close", { signal }).catch(() => {});
+
+  async function* output() {
+    yield* addAbortSignal(signal, child.stdout);
+    await closed;
+    signal.throwIfAborted();
+    if (child.exitCode !== 0) throw exitError(origin, child.exitCode ?? child.signalCode, stderr);
+  }
+
+  return {
+    read: readOf(output()),
+    close() {
+      child.kill();
+      child.stdout.destroy();
+      child.stderr.destroy();
+      child.unref();
+    },
+  };
+}
+
+export async function openCommand(
+  options: StreamOptions & { run: string | string[] },
+  context: SourceContext,
+): Promise<Source> {
+  const words = typeof options.run === "string" ? splitCommand(options.run) : options.run;
+  if (!words[0] || /^\w+=/.test(words[0])) {
+    const hint = "Put the program first. To set a variable for it, start with env.";
+    throw usageError("bad_command", "`run` does not start with a program.", hint);
+  }
+  // Any argument may be a secret, so a short hash stands for them all.
+  const address = JSON.stringify([context.directory, words]);
+  const origin = `command ${words[0].split(/\s/)[0]} (${hash("sha256", address).slice(0, 6)})`;
+  return openStream(options, context, {
+    label: origin,
+    address,
+    list: () => [{ origin, size: null, open: ({ signal }) => start(words, origin, context.directory, signal) }],
+  });
+}
