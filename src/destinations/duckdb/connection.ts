@@ -44,21 +44,26 @@ export class Database {
     }
     const native = await this.#explained(() => this.#file.connect(this, !readOnly));
     const calls = new Set<Promise<unknown>>();
+    let ending: Promise<void> | undefined;
+    const end = async () => {
+      if (calls.size > 0) native.interrupt();
+      await Promise.allSettled(calls);
+      // An unread result would keep its transaction, and the file, past the disconnect. This fails if none is open.
+      await native.run("ROLLBACK").catch(() => {});
+      this.#file.disconnect(native);
+      this.#connections.delete(connection);
+    };
     const connection: Connection = {
       run: (text, parameters) =>
         connection.call(async () => (await native.runAndReadAll(text, parameters)).getRowObjectsJS()),
       call: async (work) => {
         signal.throwIfAborted();
+        if (ending) throw new Error("A statement came after its transaction had ended.");
         const call = this.#explained(() => work(native));
         calls.add(call);
         return call.finally(() => calls.delete(call));
       },
-      end: async () => {
-        if (calls.size > 0) native.interrupt();
-        await Promise.allSettled(calls);
-        this.#file.disconnect(native);
-        this.#connections.delete(connection);
-      },
+      end: () => (ending ??= end()),
     };
     this.#connections.add(connection);
     if (signal.aborted) await connection.end();

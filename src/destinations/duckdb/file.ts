@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, realpathSync } from "node:fs";
+import { lstatSync, mkdirSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { transientError } from "../../errors.ts";
 import { api, type DuckDBConnection, type DuckDBInstance } from "./driver.ts";
@@ -81,10 +81,17 @@ export class DatabaseFile {
   }
 }
 
-const realPathOf = (path: string): string =>
-  existsSync(path) || path === dirname(path)
-    ? realpathSync.native(path)
-    : join(realPathOf(dirname(path)), basename(path));
+/** Where the file is, or will be once it is created. */
+function realPathOf(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT" || path === dirname(path)) return path;
+  }
+  const folder = realPathOf(dirname(path));
+  const isLink = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
+  return isLink ? realPathOf(resolve(folder, readlinkSync(path))) : join(folder, basename(path));
+}
 
 async function openInstance(path: string, writable: boolean): Promise<DuckDBInstance> {
   if (writable) mkdirSync(dirname(path), { recursive: true });

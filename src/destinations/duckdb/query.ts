@@ -1,11 +1,9 @@
 import { DltError, usageError } from "../../errors.ts";
 import type { QueryResult, RunSql } from "../destination.ts";
 import type { Connection } from "./connection.ts";
-import { api, type DuckDBResult, type DuckDBType } from "./driver.ts";
+import type { DuckDBResult } from "./driver.ts";
 import { quoteText } from "./names.ts";
-import { traitsOf } from "./types.ts";
-
-type Kind = QueryResult["columns"][number]["kind"];
+import { type Format, formatOf } from "./query-values.ts";
 
 const EXPLAIN = /^\s*explain\s+(analy[sz]e\s+)?/i;
 
@@ -24,12 +22,12 @@ export async function runQuery(connection: Connection, sql: string): Promise<Que
       const statement = await native.prepare(sql);
       return Array.from({ length: statement.columnCount }, (_, index) => ({
         name: statement.columnName(index),
-        ...asText(statement.columnType(index), `#${index + 1}`),
+        ...formatOf(statement.columnType(index), `#${index + 1}`),
       }));
     });
-    const select = `SELECT ${columns.map(({ text }) => text).join(", ")} FROM query(${quoteText(sql)})`;
+    const select = `SELECT ${columns.map(({ select }) => select).join(", ")} FROM query(${quoteText(sql)})`;
     const result = await connection.call((native) => native.stream(EXPLAIN.test(sql) ? sql : select));
-    return { columns: columns.map(({ name, kind }) => ({ name, kind })), pages: pagesOf(connection, result) };
+    return { columns: columns.map(({ name, kind }) => ({ name, kind })), pages: pagesOf(connection, result, columns) };
   } catch (error) {
     await connection.end();
     throw blameQuery(error);
@@ -45,64 +43,33 @@ async function requireReadOnly(run: RunSql, sql: string): Promise<void> {
     if (/^(INSERT|UPDATE|DELETE|MERGE|COPY)\w*_NODE$/.test(node?.type)) throw refusal("A query may only read.");
     return node;
   });
-  if (error_type === "parser") throw usageError("bad_query", error_message, HINT);
+  if (error_type === "parser") throw mistake(error_message);
   if (error) throw refusal("A query may only read.");
   if (statements.length !== 1) throw refusal(`A query is one statement, and this has ${statements.length}.`);
 }
 
-const refusal = (message: string): DltError => usageError("bad_query", message, HINT);
+const refusal = (message: string): DltError => usageError("read_only_query", message, HINT);
+const mistake = (message: string): DltError => usageError("bad_query", message, "Correct the SQL and run it again.");
 
 function blameQuery(error: unknown): unknown {
   const isMistake =
     error instanceof DltError &&
     error.code === "database_error" &&
     !/(IO|FATAL|INTERNAL|Memory) Error/.test(error.message);
-  return isMistake ? refusal(error.message) : error;
+  return isMistake ? mistake(error.message) : error;
 }
 
-async function* pagesOf(connection: Connection, result: DuckDBResult): QueryResult["pages"] {
+async function* pagesOf(connection: Connection, result: DuckDBResult, formats: Format[]): QueryResult["pages"] {
   try {
     for (;;) {
       const chunk = await connection.call(() => result.fetchChunk());
       if (!chunk?.rowCount) return;
-      yield chunk.getRows() as (string | null)[][];
+      const rows = chunk.getRows() as (string | null)[][];
+      yield rows.map((row) => row.map((text, index) => (text === null ? null : formats[index].convert(text))));
     }
   } catch (error) {
     throw blameQuery(error);
   } finally {
     await connection.end();
-  }
-}
-
-/** DuckDB writes the text, since it alone knows every type exactly. */
-function asText(type: DuckDBType, value: string): { kind: Kind; text: string } {
-  const text = `${value}::VARCHAR`;
-  if (type.typeId === api.DuckDBTypeId.BIGNUM) return { kind: "number", text };
-  switch (traitsOf(type.alias === "JSON" ? "JSON" : type.toString()).type) {
-    case "bool":
-      return { kind: "bool", text };
-    case "float32":
-    case "float64":
-      return {
-        kind: "number",
-        text: `CASE WHEN isnan(${value}) THEN 'NaN' ELSE replace(regexp_replace(${text}, '\\.0$', ''), 'inf', 'Infinity') END`,
-      };
-    case "decimal":
-      return { kind: "number", text: type.toString() === "DECIMAL(38,18)" ? `rtrim(rtrim(${text}, '0'), '.')` : text };
-    case "int32":
-    case "int64":
-    case "uint64":
-      return { kind: "number", text };
-    case "json":
-      return { kind: "json", text: `to_json(${value})::VARCHAR` };
-    case "bytes":
-      return { kind: "text", text: `'\\x' || lower(hex(${value}))` };
-    case "timestamp":
-      return { kind: "time", text: `regexp_replace(${text}, ' ([\\d:.]+)(\\+00)?$', 'T\\1Z')` };
-    case "date":
-    case "time":
-      return { kind: "time", text };
-    default:
-      return { kind: "text", text };
   }
 }

@@ -44,7 +44,8 @@ export function valueOf(column: CatalogColumn, load: RowLoad): string {
 /** Everything that could keep one of these rows out of the table. */
 export function rulesFor(columns: CatalogColumn[], constraints: Constraint[], load: RowLoad): Rules {
   const rules: Rules = { rows: columns.flatMap((column) => columnRules(column, load)), keys: [] };
-  if (load.dedup.length > 0) rules.keys.push({ reason: null, key: load.dedup.map(quoteIdentifier) });
+  const dedup = load.dedup.map(quoteIdentifier);
+  if (dedup.length > 0) rules.keys.push({ reason: null, key: exactKey(dedup, columns) });
   for (const constraint of constraints) {
     const reason = `the row violates ${constraint.text}`;
     if (constraint.kind === "check") {
@@ -54,11 +55,18 @@ export function rulesFor(columns: CatalogColumn[], constraints: Constraint[], lo
       const matches = key.map((part, index) => `parent.${parentKey[index]} = ${INCOMING}.${part}`).join(" AND ");
       const orphan = `NOT EXISTS (FROM ${quoteTable(parent)} AS parent WHERE ${matches})`;
       rules.rows.push({ reason, broken: `${isWhole(key)} AND ${orphan}` });
-    } else if (constraint.key.toSorted().join() !== load.dedup.map(quoteIdentifier).toSorted().join()) {
-      rules.keys.push({ reason, key: constraint.key });
+    } else if (constraint.key.toSorted().join() !== dedup.toSorted().join()) {
+      rules.keys.push({ reason, key: exactKey(constraint.key, columns) });
     }
   }
   return rules;
+}
+
+/** An index tells texts apart by their bytes, whatever the column's collation. */
+function exactKey(key: string[], columns: CatalogColumn[]): string[] {
+  const texts = columns.filter(({ native }) => native === NATIVE_TYPES.text).map(({ name }) => fold(name));
+  const spellings = new Set([...texts, ...texts.map(quoteIdentifier)]);
+  return key.map((part) => (spellings.has(fold(part)) ? `${part} COLLATE "C"` : part));
 }
 
 /** A key with a NULL in it is no key. */
@@ -70,7 +78,7 @@ function columnRules(column: CatalogColumn, { columns, chunks }: RowLoad): RowRu
   const index = indexOfColumn(columns, name);
   const rules: RowRule[] = [];
   if (column.generated) {
-    rules.push({ reason: `${name}: cannot compute ${expression}`, broken: `TRY((${expression}) IS NULL) IS NULL` });
+    rules.push({ reason: `${name}: cannot compute ${expression}`, broken: `TRY(hash(${expression})) IS NULL` });
   }
   const misfit = index >= 0 && misfitOf(column, feedColumn(index));
   if (misfit) rules.push({ reason: `${name}: the value does not fit ${native}`, broken: misfit });
@@ -91,7 +99,7 @@ function misfitOf({ name, type, native }: CatalogColumn, given: string): string 
   const value = quoteIdentifier(name);
   if (type !== "json") return `${given} IS NOT NULL AND ${value} IS NULL`;
   const failed = `${given} <> 'null' AND ${value} IS NULL`;
-  // The cast rounds a fraction in a list of integers.
-  const exact = native.replace(/^U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)(?=\[)/, "DOUBLE");
+  // The cast rounds a fraction where an integer belongs.
+  const exact = native.replace(/\bU?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)(?=[[,)])/g, "DOUBLE");
   return exact === native ? failed : `${failed} OR TRY_CAST(${given} AS ${exact}) <> CAST(${value} AS ${exact})`;
 }

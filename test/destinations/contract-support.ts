@@ -1,0 +1,65 @@
+import { expect, onTestFinished } from "vitest";
+import { createEncoder } from "../../src/destinations/encoders.ts";
+import { openDestination } from "../../src/destinations/index.ts";
+import { rowsOf } from "../../src/table/values.ts";
+
+/** A destination that is closed when the test ends. */
+export async function open(config, table = "t", { readOnly = false } = {}) {
+  const destination = await openDestination(config, { table, readOnly, emit() {} });
+  onTestFinished(() => destination.close());
+  return destination;
+}
+
+/** `{ id: "int32" }` as a list of columns. */
+export const columnsOf = (types) => Object.entries(types).map(([name, type]) => ({ name, type }));
+
+export const creation = (columns, rest = {}) => ({ create: true, columns, key: [], dedup: [], ...rest });
+
+/** A destination whose table dlt has created. */
+export async function created(config, types, rest = {}) {
+  const destination = await open(config);
+  await destination.apply("target", creation(columnsOf(types), rest));
+  return destination;
+}
+
+/** A destination for the table `t`, once somebody's own statements have run. */
+export async function existing(config, ...statements) {
+  const destination = await open(config);
+  for (const statement of statements) await destination.run(statement);
+  return destination;
+}
+
+/** What `Transaction.load` takes, for lists of rows that each make a chunk. `only` names the columns that they fill. */
+export async function encoded(destination, lists, { only, dedup = [], role = "target" } = {}) {
+  const all = await destination.describe(role);
+  const columns = only?.map((name) => all.find((column) => column.name === name)) ?? all;
+  const encoder = await createEncoder(destination.encoder, columns);
+  const chunks = lists.map((list) => {
+    const rows = rowsOf(columns, list);
+    const faults = new Map();
+    encoder.check(rows, faults);
+    expect(faults).toEqual(new Map());
+    const chunk = encoder.encode(rows);
+    return structuredClone(chunk, { transfer: chunk.buffers });
+  });
+  return { columns, chunks, dedup };
+}
+
+export const fill = (transaction, rows) => transaction.load({ ...rows, claim: () => transaction.lock() });
+
+/** Loads lists of rows in one transaction, and gives the rows that were left out. */
+export async function load(destination, lists, options) {
+  const rows = await encoded(destination, lists, options);
+  return destination.transaction((transaction) => fill(transaction, rows));
+}
+
+export async function select(destination, sql) {
+  const { pages } = await destination.query(sql);
+  return (await Array.fromAsync(pages)).flat();
+}
+
+/** The table as text, in order of its first column. */
+export const contents = (destination) => select(destination, `SELECT * FROM ${destination.names.target} ORDER BY 1`);
+
+export const refused = (row, about = /./, chunk = 0) => ({ chunk, row, reason: expect.stringMatching(about) });
+export const duplicate = (row, chunk = 0) => ({ chunk, row, reason: null });

@@ -1,0 +1,144 @@
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { explain } from "../../../src/destinations/duckdb/errors.ts";
+import { scratch } from "../../support/scratch.ts";
+import { columnsOf, contents, created, creation, load, open, select } from "../contract-support.ts";
+import { configFor, stockDuckdb } from "./support.ts";
+
+const ID = { id: "int32" };
+
+test("a file that another process holds is a transient error that names the holder", async () => {
+  const config = configFor();
+  const holder = await stockDuckdb(config.path, "CREATE TABLE t AS SELECT 1 AS id");
+  const destination = await open(config);
+  await expect(destination.describe("target")).rejects.toMatchObject({
+    kind: "transient",
+    code: "database_locked",
+    message: expect.stringContaining(`(PID ${holder.pid})`),
+  });
+  await holder.stop();
+  expect(await contents(destination)).toEqual([["1"]]);
+});
+
+test("users of one file share it by any path, and the last to close lets go of it", async () => {
+  const config = configFor();
+  const link = join(scratch(), "link");
+  symlinkSync(dirname(config.path), link);
+  const second = await open(configFor(join(link, "data.duckdb")));
+  const first = await created(config, ID);
+  await load(second, [[[1]]]);
+  expect(await contents(first)).toEqual([["1"]]);
+  await first.close();
+  expect((await stockDuckdb(config.path, "FROM t")).answer).toMatch(/lock/);
+  await second.query("FROM range(100000000)");
+  await second.close();
+  expect(readdirSync(link)).toEqual(["data.duckdb"]);
+  expect((await stockDuckdb(config.path, "FROM t")).answer).toEqual([[1]]);
+});
+
+test("a link to a file that does not exist yet is the same file", async () => {
+  const config = configFor();
+  const link = join(scratch(), "link.duckdb");
+  symlinkSync(config.path, link);
+  const [first, second] = [await open(configFor(link)), await created(config, ID)];
+  await load(first, [[[1]]]);
+  expect(await contents(second)).toEqual([["1"]]);
+});
+
+test("a writer can join a reader, once its query has ended", async () => {
+  const config = configFor();
+  await (await created(config, ID)).close();
+  const [reader, writer] = [await open(config, "t", { readOnly: true }), await open(config)];
+  const { pages } = await reader.query("FROM t");
+  await expect(writer.describe("target")).rejects.toMatchObject({ kind: "transient" });
+  await Array.fromAsync(pages);
+  await load(writer, [[[1]]]);
+  expect(await contents(reader)).toEqual([["1"]]);
+});
+
+test("waiting for another writer of the table ends at the timeout, and other tables do not wait", async () => {
+  const config = configFor();
+  const first = await created(config, ID);
+  const [second, other] = [await open({ ...config, timeout: "20ms" }), await open(config, "other")];
+  await other.apply("target", creation(columnsOf(ID)));
+  await first.transaction(async () => {
+    await expect(load(second, [[[1]]])).rejects.toMatchObject({ kind: "transient", code: "database_busy" });
+    await load(other, [[[2]]]);
+  });
+  await load(second, [[[3]]]);
+  expect([await contents(first), await contents(other)]).toEqual([[["3"]], [["2"]]]);
+});
+
+test("reading a missing file creates nothing, and writing makes its folder", async () => {
+  const folder = scratch();
+  const config = configFor(join(folder, "it's new", "data.duckdb"));
+  const reader = await open(config, "sales.t", { readOnly: true });
+  expect(await reader.describe("target")).toBeUndefined();
+  expect(await reader.statements("target", creation(columnsOf(ID)))).toHaveLength(2);
+  await expect(reader.query("SELECT 1")).rejects.toMatchObject({ kind: "usage", code: "no_database" });
+  expect(readdirSync(folder)).toEqual([]);
+  await created(config, ID);
+  expect(await select(reader, "SHOW TABLES")).toEqual([["t"]]);
+});
+
+test.each([
+  ["notes.duckdb", "not a database\n".repeat(2000)],
+  ["rows.csv", "a,b\n1,2\n"],
+  ["empty.duckdb", ""],
+  ["other.db", "SQLite format 3\0".padEnd(16_384, "\0")],
+])("%s is no database, and is left as it is", async (name, content) => {
+  const folder = scratch();
+  const path = join(folder, name);
+  writeFileSync(path, content);
+  await expect(created(configFor(path), ID)).rejects.toMatchObject({ kind: "usage", code: "not_a_database" });
+  expect([readdirSync(folder), readFileSync(path, "utf8")]).toEqual([[name], content]);
+});
+
+test("a folder is no database, and nor is a path below a file", async () => {
+  const folder = scratch();
+  writeFileSync(join(folder, "file"), "");
+  for (const path of [folder, join(folder, "file", "data.duckdb")]) {
+    await expect(created(configFor(path), ID)).rejects.toMatchObject({ kind: "usage", code: "not_a_database" });
+  }
+});
+
+test.each([
+  ["sales.duckdb", "sales.sales"],
+  ["main.duckdb", "main"],
+  ["temp.duckdb", "temp.t"],
+  ["new.csv", "memory.t"],
+])("%s can hold the table %s", async (name, table) => {
+  const config = configFor(join(scratch(), name));
+  const destination = await open(config, table);
+  await destination.apply("target", creation(columnsOf(ID), { key: ["id"] }));
+  await load(destination, [[[1]]]);
+  await destination.close();
+  expect(await contents(await open(config, table))).toEqual([["1"]]);
+});
+
+test.each(["", "a.b.c", "a.", 'a"b'])("%j is no table name", async (table) => {
+  await expect(open(configFor(), table)).rejects.toMatchObject({ kind: "usage", code: "bad_table_name" });
+});
+
+test("a file that cannot grow is a failure, and committed rows stay", async () => {
+  const config = configFor();
+  await (await created(config, { note: "text" })).close();
+  const script = `
+    import { openDestination } from "./src/destinations/index.ts";
+    const destination = await openDestination(${JSON.stringify(config)}, { table: "t", readOnly: false });
+    const insert = (sql) => destination.transaction(({ run }) => run("INSERT INTO t " + sql));
+    await insert("VALUES ('kept')");
+    await insert("SELECT uuid() FROM range(100000)").catch(({ kind, code }) => console.log(kind, code));
+    await destination.close();`;
+  const limited = ["-c", 'ulimit -f 2048; exec "$@"', "sh", process.execPath, "--input-type=module", "-e", script];
+  expect(execFileSync("sh", limited, { encoding: "utf8" })).toBe("failure disk_full\n");
+  expect(await contents(await open(config))).toEqual([["kept"]]);
+});
+
+test("an error is judged by its kind, never by data that it quotes", () => {
+  const codeOf = (message) => explain(new Error(message), "a.duckdb").code;
+  expect(codeOf('IO Error: Cannot open file "a.duckdb": Permission denied')).toBe("permission_denied");
+  expect(codeOf("Conversion Error: Could not convert string 'Permission denied' to INT32")).toBe("database_error");
+});
