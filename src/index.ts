@@ -8,3 +8,6 @@ export { destinationOf, oneShotConnection } from "./config/one-shot.ts";
 export { type Config, readConfig } from "./config/read.ts";
 export type { Section } from "./config/sections.ts";
 export { DltError, type ErrorReport, reportOf, usageError } from "./errors.ts";
+export { describeLoad, load, type LoadOptions } from "./engine/load.ts";
+export { query } from "./engine/query.ts";
+export { listRejects, replayRejects } from "./engine/rejects.ts";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isTransient, reportOf } from "../errors.ts";
+import { type ErrorReport, isTransient, reportOf } from "../errors.ts";
 import type { Emit } from "../events.ts";
 
 const FIRST_WAIT_MS = 250;
@@ -7,17 +7,18 @@ const LONGEST_WAIT_MS = 15_000;
 
 export type Retry = <T>(work: () => Promise<T>) => Promise<T>;
 
-/** Repeats work that fails transiently, with backoff, until `patienceMs` after its first failure. */
-export function retrier(patienceMs: number, signal: AbortSignal, emit: Emit): Retry {
+/** Repeats work that fails transiently, with backoff, until `patienceMs` has passed since its first failure. */
+export function retrier(patienceMs: (error: ErrorReport) => number, signal: AbortSignal, emit: Emit): Retry {
   return async (work) => {
-    let deadline: number | undefined;
+    let firstFailure: number | undefined;
     for (let attempt = 1; ; attempt++) {
       try {
         return await work();
       } catch (error) {
-        deadline ??= performance.now() + patienceMs;
-        const left = deadline - performance.now();
-        if (!isTransient(error) || left <= 0) throw error;
+        if (!isTransient(error)) throw error;
+        firstFailure ??= performance.now();
+        const left = firstFailure + patienceMs(error) - performance.now();
+        if (left <= 0) throw error;
         signal.throwIfAborted();
         const backoff = Math.min(FIRST_WAIT_MS * 2 ** (attempt - 1), LONGEST_WAIT_MS);
         const waitMs = Math.ceil(Math.min(backoff * (0.75 + Math.random() / 2), left));

@@ -34,6 +34,8 @@ export interface InputSummary extends Counts {
 
 /** What the ledger says of one table. */
 export interface Ledger {
+  /** Whether any range records a row. */
+  hasRows(): Promise<boolean>;
   summary(): Promise<InputSummary[]>;
   /** Ranges in order of input and start: all, or those of inputs that begin with `prefix`. Marks are left out. */
   entries(prefix?: string): Promise<LedgerEntry[]>;
@@ -55,4 +57,25 @@ export interface Census {
   hasRows(): Promise<boolean>;
   /** In order of group. It reads no column but these two. */
   tally(group: string, key: string): Promise<Tally[]>;
+}
+
+/** A row that could not be stored, with what it takes to try again. */
+export interface Reject {
+  position: number;
+  raw: Uint8Array;
+  /** Which of the rows of `raw` it is, or null for all of them. */
+  element: number | null;
+  reason: string;
+  /** False when its frame was damaged, so that `raw` is not a record. */
+  replayable: boolean;
+}
+
+/** A row of `_dlt_rejects`. */
+export interface StoredReject extends Reject {
+  id: string;
+  loadId: string;
+  origin: string;
+  recordKind: string;
+  /** Milliseconds since 1970. */
+  receivedAt: number;
 }

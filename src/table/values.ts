@@ -1,7 +1,7 @@
 import type { Rows } from "./batch.ts";
 import { ByteWriter } from "./byte-writer.ts";
 import type { ColumnType } from "./types.ts";
-import { createVector, hasSpans, type Vector } from "./vector.ts";
+import { createVector, hasSpans, isWide, type Vector } from "./vector.ts";
 
 /** One cell, as its vector holds it: a bigint for every 64-bit type, days for a date, and text for JSON. */
 export type Value = null | boolean | number | bigint | string | Uint8Array;
@@ -13,7 +13,7 @@ export function valueAt(vector: Vector, row: number): Value {
     return vector.type === "bytes" ? span : span.toString();
   }
   if (vector.type === "bool") return vector.values[row] === 1;
-  if (!isWide(vector)) return vector.values[row];
+  if (!isWide(vector.type)) return vector.values[row];
   const value = (BigInt(vector.values[2 * row + 1]) << 32n) | BigInt(vector.values[2 * row] >>> 0);
   return vector.type === "uint64" ? BigInt.asUintN(64, value) : value;
 }
@@ -30,7 +30,7 @@ export function vectorOf(type: ColumnType, values: Value[]): Vector {
       if (value instanceof Uint8Array) writer.span(asBuffer(value), 0, value.length);
       else writer.text(String(value));
       vector.ends[row] = writer.length;
-    } else if (isWide(vector)) {
+    } else if (isWide(vector.type)) {
       const wide = BigInt(value as bigint | number);
       vector.values[2 * row] = Number(BigInt.asIntN(32, wide));
       vector.values[2 * row + 1] = Number(BigInt.asIntN(32, wide >> 32n));
@@ -49,5 +49,3 @@ export function rowsOf(columns: { type: ColumnType }[], rows: Value[][]): Rows {
 
 /** A Buffer over the same memory. Buffers arrive from other threads and from drivers as plain arrays. */
 export const asBuffer = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-
-const isWide = (vector: Vector): boolean => !hasSpans(vector) && vector.values.length > vector.nulls.length;

@@ -68,6 +68,11 @@ export function createVector(type: ColumnType, length: number): Vector {
 
 export const hasSpans = (vector: Vector): vector is SpanVector => "starts" in vector;
 
+const WIDE_TYPES = new Set<ColumnType>(["int64", "uint64", "time", "timestamp", "duration"]);
+
+/** Whether a type takes two words a row. */
+export const isWide = (type: ColumnType): boolean => WIDE_TYPES.has(type);
+
 /** Stores a safe integer in a 64-bit vector's words. */
 export function setInt64(words: Int32Array, row: number, value: number): void {
   words[2 * row] = value;

@@ -1,0 +1,83 @@
+import { Taken } from "./claim.ts";
+import { assertSomethingFits } from "./first-records.ts";
+import { addCounts, noCounts, type Part } from "./part.ts";
+import type { Target } from "./target.ts";
+import { type Outcome, writeParts } from "./write.ts";
+
+/** The least that a filled transaction waits for the one before it. */
+const TURN_PATIENCE_MS = 2000;
+/** After one has waited in vain, this many start only when their turn has come. */
+const CAUTIOUS_COMMITS = 64;
+
+/** An earlier transaction may be waiting for a lock of ours, and no database can see that we wait for it. */
+class OutOfTurn extends Error {}
+
+/** Commits groups of parts exactly once, through lost connections, lost replies and other loaders. */
+export class Committer {
+  readonly #target: Target;
+  #cautious = 0;
+
+  constructor(target: Target) {
+    this.#target = target;
+  }
+
+  /** Throws `Taken` when another process has loaded part of a range, so that the plan no longer holds. */
+  async commit(parts: Part[], previous: Promise<void>): Promise<void> {
+    const { destination, retry, emit } = this.#target;
+    // What an attempt had written when it asked to commit. If that attempt then failed, it may still have committed.
+    let unconfirmed: Outcome[] | undefined;
+    const attempt = () =>
+      destination.transaction(async (transaction) => {
+        const started = performance.now();
+        const outcomes = await writeParts(this.#target, transaction, parts, () => turnAfter(previous, started));
+        if (this.#target.isFirstLoad) assertSomethingFits(this.#target, outcomes);
+        return (unconfirmed = outcomes);
+      });
+
+    while (parts.length > 0) {
+      if (this.#cautious-- > 0) await previous;
+      try {
+        return this.#report(await retry(attempt));
+      } catch (error) {
+        if (error instanceof OutOfTurn) {
+          this.#cautious = CAUTIOUS_COMMITS;
+          continue;
+        }
+        if (!(error instanceof Taken && error.exact)) throw error;
+        const left = parts.filter((part) => !error.done.has(part.work));
+        const onlyMarks = left.every(({ work }) => work.range.start === work.range.end);
+        if (unconfirmed && onlyMarks) return this.#report(unconfirmed);
+        emit({ type: "skip", progress: [...error.done].reduce((sum, work) => sum + work.progress, 0) });
+        parts = left;
+      }
+    }
+    await previous;
+  }
+
+  #report(outcomes: Outcome[]): void {
+    const works = outcomes.map(({ part }) => part.work).filter(({ range }) => range.end > range.start);
+    if (works.length === 0) return;
+    const counts = outcomes.reduce(addCounts, noCounts());
+    if (counts.rows > 0) this.#target.isFirstLoad = false;
+    this.#target.emit({
+      type: "commit",
+      ranges: works.map(({ range: { origin, start, end } }) => ({ origin, start, end })),
+      bytes: works.reduce((sum, work) => sum + work.records.bytes.length, 0),
+      storedBytes: works.reduce((sum, work) => sum + work.storedBytes, 0),
+      progress: works.reduce((sum, work) => sum + work.progress, 0),
+      ...counts,
+    });
+  }
+}
+
+async function turnAfter(previous: Promise<void>, started: number): Promise<void> {
+  const patienceMs = Math.max(TURN_PATIENCE_MS, 2 * (performance.now() - started));
+  const tooLong = Promise.withResolvers<never>();
+  const timer = setTimeout(() => tooLong.reject(new OutOfTurn()), patienceMs);
+  try {
+    // If the earlier commit has failed, that comes out once this transaction has let go and waits outside.
+    await Promise.race([previous.catch(() => Promise.reject(new OutOfTurn())), tooLong.promise]);
+  } finally {
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,108 @@
+import { Allowance } from "./budget.ts";
+import { Condition } from "./condition.ts";
+
+/** How long converted work waits for more to share its transaction. */
+const LINGER_MS = 200;
+
+export interface Stages<Item, Part> {
+  sizeOf(item: Item): number;
+  /** Runs for several items at once. */
+  convert(item: Item): Promise<Part>;
+  /** Runs in several lanes at once, and must not become durable before `previous` resolves. */
+  commit(parts: Part[], previous: Promise<void>): Promise<void>;
+  lanes: number;
+  /** The size at which a group of parts is complete. */
+  groupBytes: number;
+  /** The most that may be between reading and committing. */
+  flightBytes: number;
+  /** Tells the items' source to stop, because a stage has failed. */
+  cancel(): void;
+}
+
+interface Ready<Part> {
+  part: Part;
+  bytes: number;
+  since: number;
+}
+
+/**
+ * Converts items and commits them in groups, in order, with bounded bytes in flight. When the items end, by an error
+ * too, all that was read is committed first. When a stage fails, nothing after it is.
+ */
+export async function runPipeline<Item, Part>(items: AsyncIterable<Item>, stages: Stages<Item, Part>): Promise<void> {
+  const allowance = new Allowance(stages.flightBytes);
+  const changed = new Condition();
+  const ready: Ready<Part>[] = [];
+  const failures: unknown[] = [];
+  let readyBytes = 0;
+  let converting = 0;
+  let reader: "reading" | "held back" | "done" = "reading";
+  let lastConverted = Promise.resolve();
+  let lastCommitted = Promise.resolve();
+
+  function fail(error: unknown): void {
+    failures.push(error);
+    stages.cancel();
+  }
+
+  async function read(): Promise<void> {
+    for await (const item of items) {
+      const bytes = stages.sizeOf(item);
+      if (!allowance.fits(bytes)) setReader("held back");
+      await allowance.take(bytes);
+      setReader("reading");
+      converting++;
+      lastConverted = enqueue(stages.convert(item), bytes, lastConverted);
+      if (failures.length > 0) break;
+    }
+  }
+
+  function setReader(state: typeof reader): void {
+    if (reader === state) return;
+    reader = state;
+    changed.notify();
+  }
+
+  async function enqueue(converted: Promise<Part>, bytes: number, previous: Promise<void>): Promise<void> {
+    const [outcome] = await Promise.allSettled([converted, previous]);
+    if (outcome.status === "rejected") fail(outcome.reason);
+    if (outcome.status === "fulfilled" && failures.length === 0) {
+      ready.push({ part: outcome.value, bytes, since: performance.now() });
+      readyBytes += bytes;
+    } else {
+      allowance.release(bytes);
+    }
+    converting--;
+    changed.notify();
+  }
+
+  /** How much longer the next group may wait for parts: 0 when it is complete, undefined when it has none. */
+  function lingerMs(): number | undefined {
+    if (ready.length === 0) return undefined;
+    if (readyBytes >= stages.groupBytes || (reader !== "reading" && converting === 0)) return 0;
+    return Math.max(ready[0].since + LINGER_MS - performance.now(), 0);
+  }
+
+  async function lane(): Promise<void> {
+    while (reader !== "done" || converting > 0 || ready.length > 0) {
+      const linger = lingerMs();
+      await (linger === 0 ? commitGroup() : changed.wait(linger));
+    }
+  }
+
+  async function commitGroup(): Promise<void> {
+    let [count, bytes] = [0, 0];
+    while (count < ready.length && bytes < stages.groupBytes) bytes += ready[count++].bytes;
+    readyBytes -= bytes;
+    const parts = ready.splice(0, count).map(({ part }) => part);
+    const previous = lastCommitted;
+    lastCommitted = failures.length > 0 ? Promise.reject(failures[0]) : stages.commit(parts, previous);
+    await lastCommitted.catch(fail);
+    allowance.release(bytes);
+  }
+
+  const reading = read().finally(() => setReader("done"));
+  const [outcome] = await Promise.allSettled([reading, ...Array.from({ length: stages.lanes }, lane)]);
+  if (failures.length > 0) throw failures[0];
+  if (outcome.status === "rejected") throw outcome.reason;
+}

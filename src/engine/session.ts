@@ -1,0 +1,62 @@
+import type { Connection } from "../config/connection.ts";
+import type { Destination, RunSql } from "../destinations/destination.ts";
+import { openDestination } from "../destinations/index.ts";
+import type { ErrorReport } from "../errors.ts";
+import type { Emit } from "../events.ts";
+import { dltHome } from "../home.ts";
+import { openSource } from "../sources/index.ts";
+import type { Source } from "../sources/source.ts";
+import { retrier, type Retry } from "./retry.ts";
+
+const PATIENCE_MS = 60_000;
+/** A server that has never answered is more likely a wrong address than an outage. */
+const FIRST_CONTACT_MS = 3000;
+
+export interface SessionOptions {
+  readOnly: boolean;
+  emit: Emit;
+  signal: AbortSignal;
+  /** How long a gateway or a database that is away is tried for. */
+  patienceMs?: number;
+}
+
+/** A connection with both of its ends open. */
+export interface Session {
+  connection: Connection;
+  source: Source;
+  destination: Destination;
+  emit: Emit;
+  signal: AbortSignal;
+  patienceMs: number;
+  retry: Retry;
+  /** Runs a statement of dlt's own, with retries. */
+  run: RunSql;
+}
+
+export async function withSession<T>(
+  connection: Connection,
+  { readOnly, emit, signal, patienceMs = PATIENCE_MS }: SessionOptions,
+  use: (session: Session) => Promise<T>,
+): Promise<T> {
+  const source = await openSource(connection.source, { directory: connection.directory, home: dltHome() });
+  const context = { table: connection.table ?? source.defaultTable, readOnly, emit };
+  const atFirst = ({ code }: ErrorReport) =>
+    code === "database_unreachable" ? Math.min(FIRST_CONTACT_MS, patienceMs) : patienceMs;
+  const destination = await retrier(atFirst, signal, emit)(() => openDestination(connection.destination, context));
+  try {
+    const retry = retrier(() => patienceMs, signal, emit);
+    const run: RunSql = (text, parameters) => retry(() => destination.run(text, parameters));
+    return await use({ connection, source, destination, emit, signal, patienceMs, retry, run });
+  } finally {
+    await destination.close();
+  }
+}
+
+export const withReadOnlySession = <T>(connection: Connection, use: (session: Session) => Promise<T>): Promise<T> =>
+  withSession(connection, { readOnly: true, emit: () => {}, signal: new AbortController().signal }, use);
+
+export const labelsOf = ({ source, destination }: Session) => ({
+  source: source.label,
+  destination: destination.label,
+  table: destination.table,
+});

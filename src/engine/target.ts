@@ -1,0 +1,57 @@
+import { usageError } from "../errors.ts";
+import type { Census, Ledger, Range } from "../ledger/entry.ts";
+import { EMPTY_LEDGER, EMPTY_TABLE, readCensus, readLedger } from "../ledger/reader.ts";
+import { planTable, type TablePlan } from "../table/plan.ts";
+import type { Field } from "../table/types.ts";
+import { type Converter, createConverter, type Recipe } from "./convert.ts";
+import type { Session } from "./session.ts";
+
+/** A session that knows how the source's fields go into the table. Making one writes nothing. */
+export interface Target extends Session {
+  plan: TablePlan;
+  recipe: Recipe;
+  converter: Converter;
+  ledger: Ledger;
+  table: Census;
+  /** True until the ledger records a row. */
+  isFirstLoad: boolean;
+  /** The mark that remembers which column each field goes to, when the ledger's is out of date. */
+  namesMark?: Range;
+}
+
+export async function surveyTarget(session: Session): Promise<Target> {
+  const { connection, source, destination, retry, run } = session;
+  const existing = await retry(() => destination.describe("target"));
+  const ledger = (await retry(() => destination.describe("loads"))) ? readLedger(destination, run) : EMPTY_LEDGER;
+  const input = `fields:${source.recordKind}`;
+  const [{ details: remembered = "{}" } = {}] = await ledger.marks(input);
+  const plan = planTable({
+    fields: [...source.fields, ...ingestField(session)],
+    existing,
+    key: source.key,
+    dedup: connection.dedup,
+    formerNames: existing ? (JSON.parse(remembered) as Record<string, string>) : {},
+    naming: destination,
+  });
+  const details = JSON.stringify(plan.names);
+  const recipe = { decoder: source.decoder, mappings: plan.mappings, encoder: destination.encoder };
+  return {
+    ...session,
+    plan,
+    recipe,
+    converter: await createConverter(recipe),
+    ledger,
+    table: existing ? readCensus(destination, run) : EMPTY_TABLE,
+    isFirstLoad: !(await ledger.hasRows()),
+    namesMark:
+      details === remembered ? undefined : { input, start: 0, end: 0, digest: "", layout: "", origin: "", details },
+  };
+}
+
+function ingestField({ connection: { ingestTime: name }, source }: Session): Field[] {
+  if (!name) return [];
+  if (source.fields.some((field) => field.name === name)) {
+    throw usageError("name_clash", `ingest_time names "${name}", which the source fills.`, "Choose another name.");
+  }
+  return [{ name, type: "timestamp", from: "$received", sourceType: "ingest_time" }];
+}

@@ -1,0 +1,78 @@
+import { extname, join } from "node:path";
+import { Worker } from "node:worker_threads";
+import { DltError } from "../errors.ts";
+import type { Converted, Recipe } from "./convert.ts";
+import type { Payload } from "./shape.ts";
+import type { WorkerReply, WorkerRequest } from "./worker.ts";
+
+const IDLE_MS = 10_000;
+
+/** One worker thread. It never keeps the process alive while it has nothing to do. */
+class Thread {
+  readonly #worker = new Worker(join(import.meta.dirname, `worker${extname(import.meta.filename)}`));
+  readonly #jobs = new Set<number>();
+  readonly #waiting: PromiseWithResolvers<Converted>[] = [];
+  readonly #idle = setTimeout(() => this.load === 0 && this.#end(), IDLE_MS).unref();
+
+  constructor() {
+    this.#worker.on("message", (reply: WorkerReply) => {
+      const next = this.#waiting.shift();
+      if ("error" in reply) next?.reject(new DltError(reply.error));
+      else next?.resolve(reply.converted);
+      if (this.load === 0) this.#worker.unref();
+      this.#idle.refresh();
+    });
+    this.#worker.on("error", (error) => this.#end(error));
+    this.#worker.on("exit", () => this.#end(new Error("A worker thread ended before its work was done.")));
+  }
+
+  get load(): number {
+    return this.#waiting.length;
+  }
+
+  convert(job: number, recipe: Recipe, payload: Payload): Promise<Converted> {
+    // The main thread keeps its own bytes, to find the records of rows that the database refuses.
+    const bytes = Buffer.allocUnsafeSlow(payload.records.bytes.length);
+    payload.records.bytes.copy(bytes);
+    const request: WorkerRequest = { job, payload: { ...payload, records: { ...payload.records, bytes } } };
+    if (!this.#jobs.has(job)) request.recipe = recipe;
+    this.#jobs.add(job);
+    this.#worker.postMessage(request, [bytes.buffer]);
+    this.#worker.ref();
+    const reply = Promise.withResolvers<Converted>();
+    this.#waiting.push(reply);
+    return reply.promise;
+  }
+
+  forget(job: number): void {
+    if (this.#jobs.delete(job)) this.#worker.postMessage({ forget: job } satisfies WorkerRequest);
+  }
+
+  #end(error?: unknown): void {
+    threads.delete(this);
+    for (const reply of this.#waiting.splice(0)) reply.reject(error);
+    void this.#worker.terminate();
+  }
+}
+
+/** All loads in the process share the threads. */
+const threads = new Set<Thread>();
+let lastJob = 0;
+
+export interface ThreadedConverter {
+  convert(payload: Payload): Promise<Converted>;
+  close(): void;
+}
+
+/** Converts on up to `most` threads, which start as the work needs them. */
+export function convertOnThreads(recipe: Recipe, most: number): ThreadedConverter {
+  const job = ++lastJob;
+  return {
+    convert(payload) {
+      let [thread] = [...threads].sort((a, b) => a.load - b.load);
+      if (!thread || (thread.load > 0 && threads.size < most)) threads.add((thread = new Thread()));
+      return thread.convert(job, recipe, payload);
+    },
+    close: () => threads.forEach((thread) => thread.forget(job)),
+  };
+}

@@ -1,0 +1,123 @@
+import { availableParallelism } from "node:os";
+import { DltError, reportOf } from "../errors.ts";
+import { MIB } from "../limits.ts";
+import type { Pass, Selection } from "../sources/source.ts";
+import { Taken } from "./claim.ts";
+import { Committer } from "./commit.ts";
+import type { Converted } from "./convert.ts";
+import { afterFirstFit } from "./first-records.ts";
+import { type Part, payloadOf, type Work } from "./part.ts";
+import { runPipeline } from "./pipeline.ts";
+import { prepareTables } from "./prepare.ts";
+import { retrier } from "./retry.ts";
+import type { Payload } from "./shape.ts";
+import type { Target } from "./target.ts";
+import { convertOnThreads } from "./threads.ts";
+
+/** A load is over before a thread has paid for its start, unless it is longer than this. */
+const INLINE_BYTES = 6 * MIB;
+/** A thread gets a copy of its input, which is not worth the memory for a unit this large. */
+const LARGEST_THREAD_UNIT = 64 * MIB;
+/** What a unit with no records weighs. */
+const UNIT_OVERHEAD_BYTES = 2048;
+const MOST_THREADS = 8;
+
+export interface TransferOptions extends Selection {
+  /** How many worker threads a large load may use. By default, one for each core but the first. */
+  threads?: number;
+}
+
+/** Moves what `read` gives into the table. When another process gets in between, it plans again. */
+export async function transfer(
+  target: Target,
+  read: (pass: Pass) => AsyncIterable<Work>,
+  { threads = Math.min(availableParallelism() - 1, MOST_THREADS), ...selection }: TransferOptions,
+): Promise<void> {
+  const { destination, emit } = target;
+  const converter = converterFor(target, threads);
+  const committer = new Committer(target);
+  let prepared: Promise<void> | undefined;
+  const prepare = () => (prepared ??= prepareTables(target));
+
+  async function runPass(): Promise<void> {
+    const over = new AbortController();
+    const signal = AbortSignal.any([target.signal, over.signal]);
+    const retry = retrier(() => target.patienceMs, signal, emit);
+    const works = read({ ...selection, ledger: target.ledger, table: target.table, emit, signal, retry });
+    try {
+      await runPipeline(untilAborted(target.isFirstLoad ? afterFirstFit(works, target) : works, signal), {
+        sizeOf: (work) => work.records.bytes.length + UNIT_OVERHEAD_BYTES,
+        convert: (work) => converter.convert(work),
+        async commit(parts, previous) {
+          await prepare();
+          await committer.commit(parts.flat(), previous);
+        },
+        lanes: destination.lanes,
+        groupBytes: destination.commitBytes,
+        flightBytes: (destination.lanes + 1) * destination.commitBytes + threads * 8 * MIB,
+        cancel: () => over.abort(),
+      });
+    } finally {
+      over.abort();
+    }
+  }
+
+  try {
+    for (;;) {
+      try {
+        return await runPass();
+      } catch (error) {
+        if (!(error instanceof Taken)) throw error;
+        emit({ type: "notice", level: "info", message: "Another process has loaded part of this. Planning again." });
+      }
+    }
+  } finally {
+    converter.close();
+  }
+}
+
+/** Each conversion gives one part, or none when the unit as a whole cannot be read. */
+function converterFor(target: Target, threads: number): { convert(work: Work): Promise<Part[]>; close(): void } {
+  const threaded = convertOnThreads(target.recipe, threads);
+  const said = new Set<string>();
+  let seenBytes = 0;
+  let lastInline: Promise<unknown> = Promise.resolve();
+
+  function convert(payload: Payload): Promise<Converted> {
+    const { length } = payload.records.bytes;
+    seenBytes += length;
+    const worthIt = threads > 0 && seenBytes > INLINE_BYTES && length > 0 && length <= LARGEST_THREAD_UNIT;
+    if (worthIt) return threaded.convert(payload);
+    // One at a time, so that the first is ready as early as it can be.
+    const converted = lastInline.then(() => target.converter.convert(payload));
+    lastInline = converted.catch(() => {});
+    return converted;
+  }
+
+  return {
+    close: () => threaded.close(),
+    async convert(work) {
+      const payload = payloadOf(work);
+      try {
+        const converted = await convert(payload);
+        for (const message of converted.warnings) {
+          if (!said.has(message)) target.emit({ type: "notice", level: "warning", message });
+          said.add(message);
+        }
+        return [{ work, payload, converted }];
+      } catch (error) {
+        if (!(error instanceof DltError && error.code === "bad_bundle")) throw error;
+        target.emit({ type: "problem", error: reportOf(error) });
+        return [];
+      }
+    },
+  };
+}
+
+/** Stops at the next item, even where the source has more at hand. */
+async function* untilAborted<T>(items: AsyncIterable<T>, signal: AbortSignal): AsyncGenerator<T> {
+  for await (const item of items) {
+    signal.throwIfAborted();
+    yield item;
+  }
+}

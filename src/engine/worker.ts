@@ -1,0 +1,34 @@
+// The entry of a worker thread. It converts what it is sent, one payload at a time.
+import { parentPort } from "node:worker_threads";
+import { type ErrorReport, reportOf } from "../errors.ts";
+import { asBuffer } from "../table/values.ts";
+import { type Converted, type Converter, createConverter, type Recipe } from "./convert.ts";
+import type { Payload } from "./shape.ts";
+
+export type WorkerRequest =
+  /** `recipe` comes along the first time that this worker meets `job`. */
+  { job: number; recipe?: Recipe; payload: Payload } | { forget: number };
+
+export type WorkerReply = { converted: Converted } | { error: ErrorReport };
+
+const port = parentPort!;
+const converters = new Map<number, Promise<Converter>>();
+let queue = Promise.resolve();
+
+async function serve(request: WorkerRequest): Promise<void> {
+  if ("forget" in request) return void converters.delete(request.forget);
+  const { job, recipe, payload } = request;
+  if (recipe) converters.set(job, createConverter(recipe));
+  try {
+    payload.records.bytes = asBuffer(payload.records.bytes);
+    const converted = await (await converters.get(job)!).convert(payload);
+    const buffers = converted.chunks.flatMap(({ chunk }) => chunk.buffers);
+    port.postMessage({ converted } satisfies WorkerReply, [...new Set(buffers)]);
+  } catch (error) {
+    port.postMessage({ error: reportOf(error) } satisfies WorkerReply);
+  }
+}
+
+port.on("message", (request: WorkerRequest) => {
+  queue = queue.then(() => serve(request));
+});

@@ -1,0 +1,78 @@
+import type { LeftOut, Transaction } from "../destinations/destination.ts";
+import type { Counts } from "../events.ts";
+import type { LedgerEntry, Reject } from "../ledger/entry.ts";
+import { LedgerWriter } from "../ledger/writer.ts";
+import { Claim } from "./claim.ts";
+import type { Refusal } from "./convert.ts";
+import type { Part } from "./part.ts";
+import type { Target } from "./target.ts";
+
+export interface Outcome extends Counts {
+  part: Part;
+  rejects: Reject[];
+}
+
+/**
+ * Puts the parts' rows, rejects and ranges into one transaction. Rows are copied before `turn` is awaited wherever
+ * that is safe, so that several transactions fill at once and still commit in order.
+ */
+export async function writeParts(
+  target: Target,
+  transaction: Transaction,
+  parts: Part[],
+  turn: () => Promise<void>,
+): Promise<Outcome[]> {
+  const { destination, plan } = target;
+  const columns = plan.mappings.map((mapping) => mapping.column);
+  const works = parts.map((part) => part.work);
+  const ground = new Claim(destination, transaction, works);
+  let staked: Promise<void> | undefined;
+  const claim = () => (staked ??= turn().then(() => ground.stake(columns)));
+
+  if (works.some((work) => work.replaces ?? work.replays)) await claim();
+  await ground.uncover();
+  const chunks = parts.flatMap((part) => part.converted.chunks.map(({ chunk }) => chunk));
+  const leftOut = chunks.length > 0 ? await transaction.load({ columns, chunks, dedup: plan.dedup, claim }) : [];
+  await claim();
+
+  const outcomes = outcomesOf(target, parts, leftOut);
+  await record(target, new LedgerWriter(destination, transaction), outcomes);
+  return outcomes;
+}
+
+function outcomesOf({ converter }: Target, parts: Part[], leftOut: LeftOut[]): Outcome[] {
+  const byChunk = Map.groupBy(leftOut, (row) => row.chunk);
+  let firstChunk = 0;
+  return parts.map((part) => {
+    const { payload, converted } = part;
+    const refusals: Refusal[] = [];
+    let [rows, duplicates] = [0, 0];
+    converted.chunks.forEach(({ chunk }, index) => {
+      const omitted = byChunk.get(firstChunk + index) ?? [];
+      rows += chunk.rows - omitted.length;
+      for (const { row, reason } of omitted) {
+        if (reason === null) duplicates++;
+        else refusals.push({ chunk: index, row, reason });
+      }
+    });
+    firstChunk += converted.chunks.length;
+    const rejects = [...converted.rejects, ...converter.explain(payload, converted, refusals)];
+    return { part, rows, duplicates, rejected: rejects.length, rejects };
+  });
+}
+
+async function record({ source }: Target, ledger: LedgerWriter, outcomes: Outcome[]): Promise<void> {
+  const entries: LedgerEntry[] = [];
+  for (const { part, rows, duplicates, rejected } of outcomes) {
+    const { range, replays, adopts = 0 } = part.work;
+    if (!replays) entries.push({ ...range, loadId: part.payload.loadId, rows: rows + adopts, duplicates, rejected });
+    else await ledger.addToCounts(replays.entry, { rows, duplicates, rejected: rejected - replays.rejects.length });
+  }
+  await ledger.addEntries(entries);
+  await ledger.addRejects(
+    outcomes.flatMap(({ part: { payload }, rejects }) => {
+      const { loadId, origin, receivedAt } = payload;
+      return rejects.map((reject) => ({ ...reject, loadId, origin, receivedAt, recordKind: source.recordKind }));
+    }),
+  );
+}

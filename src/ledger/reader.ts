@@ -1,0 +1,114 @@
+import type { Destination, RunSql, SqlRow } from "../destinations/destination.ts";
+import { failure } from "../errors.ts";
+import type { Counts } from "../events.ts";
+import type { Census, Ledger, LedgerEntry } from "./entry.ts";
+import type { Span } from "./spans.ts";
+import { LEDGER_FORMAT } from "./tables.ts";
+
+/** The ledger of a database that dlt has not written to yet. */
+export const EMPTY_LEDGER: Ledger = {
+  hasRows: async () => false,
+  summary: async () => [],
+  entries: async () => [],
+  marks: async () => [],
+};
+
+export const EMPTY_TABLE: Census = { hasRows: async () => false, tally: async () => [] };
+
+export function readLedger(destination: Destination, run: RunSql): Ledger {
+  return {
+    async hasRows() {
+      const text = `select 1 as found from ${destination.names.loads} where table_name = $1 and row_count > 0 limit 1`;
+      return (await run(text, [destination.table])).length > 0;
+    },
+    async summary() {
+      const rows = await run(
+        `select input, layout, max(format) as format, min(range_start) as range_start, max(range_end) as range_end,
+           sum(range_end - range_start) as covered, sum(row_count) as row_count,
+           sum(duplicate_count) as duplicate_count, sum(reject_count) as reject_count
+         from ${destination.names.loads} where table_name = $1 and range_end > range_start group by input, layout`,
+        [destination.table],
+      );
+      return rows.map((row) => ({ ...commonOf(row), covered: Number(row.covered) }));
+    },
+    entries: (prefix = "") => select(destination, run, "starts_with(input, $2) and range_end > range_start", prefix),
+    marks: (input) => select(destination, run, "input = $2 and range_end = range_start", input),
+  };
+}
+
+/** An input's ranges that share a position with `span`. */
+export function entriesWithin(
+  destination: Destination,
+  run: RunSql,
+  input: string,
+  span: Span,
+): Promise<LedgerEntry[]> {
+  // Ranges never overlap, so only one can reach in from before the span. Saying so keeps the look-up in the index.
+  const earliest = `coalesce((select max(range_start) from ${destination.names.loads}
+    where table_name = $1 and input = $2 and range_start <= ${span.start} and range_end > range_start), 0)`;
+  const end = Math.min(span.end, Number.MAX_SAFE_INTEGER);
+  return select(
+    destination,
+    run,
+    `input = $2 and range_start >= ${earliest} and range_start < ${end}
+     and range_end > ${span.start} and range_end > range_start`,
+    input,
+  );
+}
+
+export function readCensus(destination: Destination, run: RunSql): Census {
+  const table = destination.names.target;
+  return {
+    hasRows: async () => (await run(`select 1 as found from ${table} limit 1`)).length > 0,
+    async tally(groupColumn, keyColumn) {
+      const [group, key] = [groupColumn, keyColumn].map((name) => destination.quote(name));
+      const rows = await run(
+        `select ${group} as id, count(*) as row_count, count(distinct ${key}) as key_count,
+           min(${key}) as first_key, max(${key}) as last_key
+         from ${table} where ${group} is not null group by 1 order by 1`,
+      );
+      return rows.map((row) => ({
+        group: Number(row.id),
+        rows: Number(row.row_count),
+        keys: Number(row.key_count),
+        firstKey: String(row.first_key),
+        lastKey: String(row.last_key),
+      }));
+    },
+  };
+}
+
+async function select(destination: Destination, run: RunSql, condition: string, input: string): Promise<LedgerEntry[]> {
+  const rows = await run(
+    `select format, input, layout, range_start, range_end, load_id, digest, origin, details,
+       row_count, duplicate_count, reject_count
+     from ${destination.names.loads} where table_name = $1 and ${condition} order by input, range_start`,
+    [destination.table, input],
+  );
+  return rows.map((row) => ({
+    ...commonOf(row),
+    loadId: String(row.load_id),
+    digest: String(row.digest),
+    origin: String(row.origin),
+    details: String(row.details),
+  }));
+}
+
+function commonOf(row: SqlRow): Span & Counts & { input: string; layout: string } {
+  if (Number(row.format) > LEDGER_FORMAT) {
+    throw failure(
+      "ledger_too_new",
+      `_dlt_loads has rows in format ${Number(row.format)}, and this dlt reads up to format ${LEDGER_FORMAT}.`,
+      "A newer dlt has loaded this table. Upgrade dlt.",
+    );
+  }
+  return {
+    input: String(row.input),
+    layout: String(row.layout),
+    start: Number(row.range_start),
+    end: Number(row.range_end),
+    rows: Number(row.row_count),
+    duplicates: Number(row.duplicate_count),
+    rejected: Number(row.reject_count),
+  };
+}

@@ -1,0 +1,130 @@
+import { randomUUID } from "node:crypto";
+import type { Destination, Transaction } from "../destinations/destination.ts";
+import { createEncoder } from "../destinations/encoders.ts";
+import type { Counts } from "../events.ts";
+import { rowsOf, type Value } from "../table/values.ts";
+import type { LedgerEntry, StoredReject } from "./entry.ts";
+import { LEDGER_FORMAT, OWN_TABLES, type OwnColumn, type OwnTable } from "./tables.ts";
+
+const IDS_A_STATEMENT = 1000;
+
+type OwnRow<Table extends OwnTable> = Record<Exclude<OwnColumn<Table>, "format" | "table_name">, Value>;
+
+/** Changes to one table's ledger and rejects, inside a transaction that holds the ledger's lock. */
+export class LedgerWriter {
+  readonly #destination: Destination;
+  readonly #transaction: Transaction;
+
+  constructor(destination: Destination, transaction: Transaction) {
+    this.#destination = destination;
+    this.#transaction = transaction;
+  }
+
+  /** A mark takes the place of one at the same position. */
+  async addEntries(entries: LedgerEntry[]): Promise<void> {
+    for (const { input, start } of entries.filter((entry) => entry.start === entry.end)) {
+      await this.#delete("loads", `input = $2 and range_start = ${start} and range_end = ${start}`, input);
+    }
+    const now = micros(Date.now());
+    await this.#append(
+      "loads",
+      entries.map((entry) => ({
+        input: entry.input,
+        range_start: entry.start,
+        range_end: entry.end,
+        load_id: BigInt(entry.loadId),
+        digest: entry.digest,
+        layout: entry.layout,
+        origin: entry.origin,
+        details: entry.details,
+        row_count: entry.rows,
+        duplicate_count: entry.duplicates,
+        reject_count: entry.rejected,
+        loaded_at: now,
+      })),
+    );
+  }
+
+  async addRejects(rejects: Omit<StoredReject, "id">[]): Promise<void> {
+    await this.#append(
+      "rejects",
+      rejects.map((reject) => ({
+        load_id: BigInt(reject.loadId),
+        id: randomUUID(),
+        origin: reject.origin,
+        position: reject.position,
+        element: reject.element,
+        record_kind: reject.recordKind,
+        replayable: reject.replayable,
+        reason: reject.reason.replaceAll("\0", "\\0"),
+        raw: reject.raw,
+        received_at: micros(reject.receivedAt),
+      })),
+    );
+  }
+
+  /** Removes ranges and their rejects. */
+  async removeEntries(input: string, entries: LedgerEntry[]): Promise<void> {
+    for (const some of slices(entries)) {
+      const starts = some.map((entry) => entry.start).join();
+      await this.#delete("loads", `input = $2 and range_start in (${starts}) and range_end > range_start`, input);
+      await this.#delete("rejects", `load_id in (${some.map((entry) => BigInt(entry.loadId)).join()})`);
+    }
+  }
+
+  /** Removes every range and reject. Marks stay. */
+  async clear(): Promise<void> {
+    await this.#delete("loads", "range_end > range_start");
+    await this.#delete("rejects", "true");
+  }
+
+  /** Returns how many of them there were. */
+  async removeRejects(loadId: string, ids: string[]): Promise<number> {
+    let removed = 0;
+    for (const some of slices(ids)) {
+      const places = some.map((_, index) => `$${index + 2}`).join();
+      const rows = await this.#transaction.run(
+        `delete from ${this.#destination.names.rejects}
+         where table_name = $1 and load_id = ${BigInt(loadId)} and id in (${places}) returning id`,
+        [this.#destination.table, ...some],
+      );
+      removed += rows.length;
+    }
+    return removed;
+  }
+
+  async addToCounts({ input, start, end }: LedgerEntry, change: Counts): Promise<void> {
+    await this.#transaction.run(
+      `update ${this.#destination.names.loads} set row_count = row_count + ${change.rows},
+         duplicate_count = duplicate_count + ${change.duplicates}, reject_count = reject_count + (${change.rejected})
+       where table_name = $1 and input = $2 and range_start = ${start} and range_end = ${end}`,
+      [this.#destination.table, input],
+    );
+  }
+
+  async #delete(table: OwnTable, condition: string, ...parameters: string[]): Promise<void> {
+    const { names, table: name } = this.#destination;
+    await this.#transaction.run(`delete from ${names[table]} where table_name = $1 and ${condition}`, [
+      name,
+      ...parameters,
+    ]);
+  }
+
+  async #append<Table extends OwnTable>(table: Table, rows: OwnRow<Table>[]): Promise<void> {
+    if (rows.length === 0) return;
+    const destination = this.#destination;
+    const columns = OWN_TABLES[table].columns.map((column) => destination.columnFor(column));
+    const values = rows.map((row) => {
+      const whole: Record<string, Value> = { ...row, format: LEDGER_FORMAT, table_name: destination.table };
+      return columns.map(({ name }) => whole[name]);
+    });
+    const encoder = await createEncoder(destination.encoder, columns);
+    await this.#transaction.append(table, columns, encoder.encode(rowsOf(columns, values)));
+  }
+}
+
+const micros = (milliseconds: number): number => Math.round(milliseconds * 1000);
+
+function* slices<T>(items: T[]): Generator<T[]> {
+  for (let at = 0; at < items.length; at += IDS_A_STATEMENT) yield items.slice(at, at + IDS_A_STATEMENT);
+}

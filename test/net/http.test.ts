@@ -1,0 +1,63 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { get, readAll } from "../../src/net/http.ts";
+import { displayUrl } from "../../src/net/url.ts";
+import { serve } from "../support/server.ts";
+
+const { signal } = new AbortController();
+const text = async (url, options) => String(await readAll(await get(url, { signal, ...options }), 1e7, Error));
+
+test("a redirect to another origin carries no header that may be a credential", async () => {
+  const echo = await serve((request, response) => response.end(JSON.stringify(request.headers)));
+  const first = await serve((_, response) => response.writeHead(302, { location: echo }).end());
+  const headers = { Authorization: "Bearer a", "X-Api-Key": "b", Range: "bytes=1-" };
+  const seen = JSON.parse(await text(first.replace("//", "//user:c@"), { headers }));
+  expect(Object.keys(seen).toSorted()).toEqual(["connection", "host", "range", "user-agent"]);
+});
+
+test("redirects have a limit", async () => {
+  const url = await serve((_, response) => response.writeHead(307, { location: "/again" }).end());
+  await expect(text(url)).rejects.toThrow("redirects more than 10 times");
+});
+
+test.each([
+  [503, "transient"],
+  [429, "transient"],
+  [404, "failure"],
+  [401, "failure"],
+])("status %i is a %s error that shows no secret", async (status, kind) => {
+  const url = await serve((_, response) => response.writeHead(status).end());
+  const error = await text(`${url.replace("//", "//me:hunter2@")}/a?key=hunter2`).catch((caught) => caught);
+  expect(error).toMatchObject({ kind, message: expect.stringContaining(`${url}/a answered ${status}`) });
+});
+
+test.each([
+  ["before the headers", () => {}],
+  ["in the body", (response) => response.write("a")],
+  [
+    "by trickling",
+    (response) => {
+      const drip = setInterval(() => response.write("a"), 10);
+      response.on("close", () => clearInterval(drip));
+    },
+  ],
+])("a server that stalls %s is given up on", async (_, answer) => {
+  const url = await serve((__, response) => answer(response));
+  await expect(text(url, { stallMs: 100 })).rejects.toMatchObject({ kind: "transient", code: "http_stalled" });
+});
+
+test("a slow reader is no stall", async () => {
+  const url = await serve((_, response) => response.end(Buffer.alloc(1e6)));
+  let length = 0;
+  for await (const piece of (await get(url, { signal, stallMs: 500 })).body) {
+    if (length === 0) await sleep(700);
+    length += piece.length;
+  }
+  expect(length).toBe(1e6);
+});
+
+test.each([
+  ["https://me:p@ss@host/a?token=1#b", "https://host/a"],
+  ["me:secret@proxy:3128", "proxy:3128"],
+  ["http://host/a@b", "http://host/a@b"],
+])("%s is shown as %s", (url, shown) => expect(displayUrl(url)).toBe(shown));

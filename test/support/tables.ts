@@ -1,0 +1,75 @@
+// One way to set up, load and read a table in either database.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { DuckDBInstance } from "@duckdb/node-api";
+import { onTestFinished, vi } from "vitest";
+import { load } from "../../src/index.ts";
+import { freshDatabase } from "./postgres.ts";
+import { scratch } from "./scratch.ts";
+
+async function postgres() {
+  const { url, sql } = await freshDatabase();
+  const destination = { type: "postgres", connection_url: url, timeout: "60s" };
+  return { to: url, destination, sql: async (text) => [...(await sql.unsafe(text))] };
+}
+
+async function duckdb() {
+  const path = join(scratch(), "test.duckdb");
+  // The file is opened for each statement, because only one user at a time can hold it.
+  async function sql(text) {
+    const instance = await DuckDBInstance.create(path);
+    const connection = await instance.connect();
+    try {
+      return (await connection.runAndReadAll(text)).getRowObjectsJS();
+    } finally {
+      connection.closeSync();
+      instance.closeSync();
+    }
+  }
+  return { to: path, destination: { type: "duckdb", path, timeout: "60s" }, sql };
+}
+
+const OPENERS = { postgres, duckdb };
+export const DATABASES = Object.keys(OPENERS);
+
+/** An empty database whose table `t` is about to be loaded. */
+export async function database(kind) {
+  const { to, destination, sql } = await OPENERS[kind]();
+  const directory = scratch();
+  vi.stubEnv("DLT_HOME", join(directory, "state"));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const connection = (source, more) => ({ name: "c", source, destination, table: "t", directory, dedup: [], ...more });
+  const column = async (text) => (await sql(text)).map((row) => Object.values(row)[0]);
+  return {
+    to,
+    destination,
+    directory,
+    sql,
+    column,
+    connection,
+    numbers: async (text) => (await column(text)).map(Number),
+    count: async (from = "t") => Number((await column(`select count(*) from ${from}`))[0]),
+    tables: () => column("select table_name from information_schema.tables where table_schema = current_schema()"),
+
+    /** Loads in this process. The result also has the `events`. */
+    async load(source, { settings, ...options } = {}) {
+      const events = [];
+      const result = await load(connection(source, settings), { listener: (event) => events.push(event), ...options });
+      return { ...result, events };
+    },
+
+    /** Writes a config with the one connection `c`, and returns the flags that choose it. */
+    flags(source, settings) {
+      const path = join(directory, "dlt.yml");
+      const config = {
+        sources: [{ name: "s", ...source }],
+        destinations: [{ name: "d", ...destination, table_name: "t" }],
+        connections: [{ name: "c", source: "s", destination: "d", ...settings }],
+      };
+      writeFileSync(path, JSON.stringify(config));
+      return ["--config", path, "-c", "c"];
+    },
+  };
+}
+
+export const range = (start, end) => Array.from({ length: end - start }, (_, index) => start + index);
