@@ -17,20 +17,24 @@ export const STAGE_MANIFEST = {
   name: manifest.name,
   version: manifest.version,
   type: "module",
-  bin: "main.js",
+  main: "main.js",
   pkg: { assets: ["*.js", `${BINDINGS}/*`] },
 };
 
+const rewrite = (name: string, filter: RegExp, from: string, to: string): Plugin => ({
+  name,
+  setup: (bundler) =>
+    bundler.onLoad({ filter }, ({ path }) => ({
+      contents: readFileSync(path, "utf8").replaceAll(from, to),
+      loader: "default",
+    })),
+});
+
 /** esbuild cannot see through zod's `z` object, and would keep every validator and every language's messages. */
-const leanZod: Plugin = {
-  name: "lean-zod",
-  setup(bundler) {
-    bundler.onLoad({ filter: /\.ts$/ }, ({ path }) => ({
-      contents: readFileSync(path, "utf8").replace('import { z } from "zod"', 'import * as z from "zod"'),
-      loader: "ts",
-    }));
-  },
-};
+const leanZod = rewrite("lean-zod", /\.ts$/, 'import { z } from "zod"', 'import * as z from "zod"');
+
+/** With DEV=true in a user's environment, Ink would look for developer tools and files that the bundle lacks. */
+const noInkDevtools = rewrite("no-ink-devtools", /[\\/]ink[\\/]build[\\/].*\.js$/, "process.env['DEV']", "''");
 
 function commit(): string {
   const { stdout } = spawnSync("git", ["rev-parse", "HEAD"], { cwd: ROOT, encoding: "utf8" });
@@ -58,7 +62,7 @@ export async function bundle(): Promise<void> {
     },
     banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
     external: ["react-devtools-core", "@duckdb/node-bindings-*"],
-    plugins: [leanZod],
+    plugins: [leanZod, noInkDevtools],
     logLevel: "warning",
   });
   cpSync(join(ROOT, BINDINGS), join(STAGE, BINDINGS), { recursive: true, dereference: true });

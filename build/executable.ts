@@ -26,7 +26,7 @@ async function pack(output: string): Promise<void> {
   // pkg's command line always downloads a Node; only this function takes the local one.
   const { seaEnhanced } = await import("@yao-pkg/pkg/lib-es5/sea.js");
   const platform = PKG_PLATFORMS[process.platform] ?? process.platform;
-  await seaEnhanced(join(STAGE, STAGE_MANIFEST.bin), {
+  await seaEnhanced(join(STAGE, STAGE_MANIFEST.main), {
     useLocalNode: true,
     signature: true,
     seaConfig: { useCodeCache: true },

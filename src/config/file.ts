@@ -45,7 +45,7 @@ export class ConfigFile {
   constructor(path: string, text: string) {
     this.path = path;
     this.text = text;
-    this.document = parseDocument(text, { ...YAML_OPTIONS, lineCounter: this.#lines });
+    this.document = parseDocument(text.replace(/\r(?!\n)/g, "\n"), { ...YAML_OPTIONS, lineCounter: this.#lines });
     // Later syntax errors mostly follow from the first.
     const [fault] = this.document.errors;
     if (fault) throw this.#errorAt(fault.pos[0], SYNTAX_FAULTS[fault.code] ?? OTHER_FAULT);

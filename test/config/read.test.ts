@@ -166,6 +166,10 @@ test("paths start at the config's folder", () => {
   });
 });
 
+test("lines may end in a carriage return alone", () => {
+  expect(connectionIn(`# Ours\n${SMALL}`.replaceAll("\n", "\r")).source.pool_id).toBe(1);
+});
+
 test("a byte order mark, CRLF, anchors and merges read as plain YAML does", () => {
   const text = SMALL.replace(
     "  - name: pool\n",

@@ -24,7 +24,7 @@ if [[ \${funcstack[1]} == _dlt ]]; then _dlt; else compdef _dlt dlt; fi`,
   fish: `function __dlt_complete
   set -l words (commandline -opc)
   set -l current (commandline -ct)
-  $words[1] __complete -- $words[2..-1] "$current" 2>/dev/null; or true
+  $words[1] __complete -- $words[2..-1] "$current" 2>/dev/null
 end
 function __dlt_candidates
   set -l found (__dlt_complete)
@@ -52,12 +52,12 @@ export function addCompletion(program: Command): void {
     )
     .action(action(({ args: [shell] }) => ({ result: { script: SCRIPTS[shell] }, lines: [SCRIPTS[shell]] })));
   program.command("__complete [word...]", { hidden: true }).action(async (words: string[]) => {
-    const current = words.at(-1) ?? "";
-    // Bash splits --flag=value into three words.
-    const before = words.slice(0, -1).filter((word) => word !== "=");
+    // Bash splits --flag=value into three words, and the other shells do not split it.
+    const [, glued = "", current] = /^(--[\w-]+=)?(.*)$/s.exec(words.at(-1) ?? "")!;
+    const before = [...words.slice(0, -1), glued].flatMap((word) => word.split(/(?<=^|^--[\w-]+)=/)).filter(Boolean);
     const fitting = (await candidates(program, before, current)).filter((word) => word.startsWith(current));
     // Bash puts a word on the command line unquoted, so a name that a shell would interpret is left out.
-    print(fitting.filter((word) => /^[\p{L}\p{N}_.,-]+$/u.test(word)));
+    print(fitting.filter((word) => /^[\p{L}\p{N}_.,-]+$/u.test(word)).map((word) => glued + word));
   });
 }
 
@@ -94,8 +94,6 @@ async function candidates(program: Command, before: string[], current: string): 
 
 async function namesIn(section: Section | undefined, words: string[]): Promise<string[]> {
   if (!section) return [];
-  const config = words
-    .flatMap((word) => word.split(/(?<=^--config)=/))
-    .find((_, at, all) => all[at - 1] === "--config");
+  const config = words.find((_, at) => words[at - 1] === "--config");
   return (await engine()).listEntries(config, section).map(({ name }) => name);
 }
