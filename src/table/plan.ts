@@ -132,9 +132,10 @@ function newColumn({ name, type, declared, large }: Field, required: boolean): N
 
 function mappingOf({ from, type, declared }: Field, column: TableColumn, naming: Naming): Mapping {
   const mapping: Mapping = { source: from, from: type, ...(declared && { declared }), column };
-  // Where a database's decimals need a scale, the one that dlt picks is not a precision that the user chose.
+  // The user did not choose the scale that dlt gives new columns, nor that of a type which spells none, like HUGEINT.
   if (column.type === "decimal" && column.scale !== undefined) {
-    if (naming.columnFor({ name: column.name, type: "decimal" }).native === column.native) mapping.exact = true;
+    const isOurs = naming.columnFor({ name: column.name, type: "decimal" }).native === column.native;
+    if (isOurs || !column.native.includes("(")) mapping.exact = true;
   }
   // Compiling refuses a cast that can never work, and now is before any write.
   compileCast(mapping);

@@ -220,3 +220,20 @@ test.each([
   ["duration", "time", 86_400e6 + 1, fault("within one day")],
   ["timestamp", "text", 2n ** 63n - 1n, "+294247-01-10T04:00:54.775807Z"],
 ])("%s to %s of %s", (from, to, value, result) => expect(castText(from, to, value)).toEqual(result));
+
+test("the quick path for plain times agrees with the general one, whatever byte is wrong", () => {
+  // A leading space sends a value down the general path.
+  const outcome = (type, text) =>
+    castText("text", type, text)?.reason?.split('" ').at(-1) ?? castText("text", type, text);
+  for (const [type, plain] of [
+    ["timestamp", "2024-02-29T23:59:59.25Z"],
+    ["time", "23:59:59"],
+  ]) {
+    for (let at = 0; at < plain.length; at++) {
+      for (const wrong of "0169/:;-,. TZé") {
+        const text = plain.slice(0, at) + wrong + plain.slice(at + 1);
+        expect(outcome(type, text)).toBe(outcome(type, ` ${text}`));
+      }
+    }
+  }
+});

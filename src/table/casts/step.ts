@@ -59,26 +59,39 @@ export function convertEach<Input extends Vector, Type extends ColumnType>(
   };
 }
 
-type Parse<Result> = (bytes: Buffer, start: number, end: number, result: Result, row: number) => Problem | undefined;
+export type Parse<Result> = (
+  bytes: Buffer,
+  start: number,
+  end: number,
+  result: Result,
+  row: number,
+) => Problem | undefined;
 
-/** A step that parses each text without its surrounding spaces. Where nothing is left, the row is NULL. */
+/** Parses a row's text without its surrounding spaces. Where nothing is left, the row is NULL. */
+export function parseRow<Result>(
+  vector: SpanVector,
+  row: number,
+  parse: Parse<Result>,
+  result: Result,
+  reject: Reject,
+): void {
+  const { bytes } = vector;
+  let start = vector.starts[row];
+  let end = vector.nulls[row] ? start : vector.ends[row];
+  while (start < end && isSpace(bytes[start])) start++;
+  while (start < end && isSpace(bytes[end - 1])) end--;
+  if (start < end) {
+    const problem = parse(bytes, start, end, result, row);
+    if (problem === undefined) return;
+    reject(row, problem);
+  }
+  (result as Vector).nulls[row] = 1;
+}
+
 export function parseEach<Type extends ColumnType>(type: Type, parse: Parse<VectorOf<Type>>): Step {
   return (vector, length, reject) => {
-    const { bytes, starts, ends, nulls: absent } = vector as SpanVector;
     const result = createVector(type, length);
-    const { nulls } = result as Vector;
-    for (let row = 0; row < length; row++) {
-      let start = starts[row];
-      let end = absent[row] ? start : ends[row];
-      while (start < end && isSpace(bytes[start])) start++;
-      while (start < end && isSpace(bytes[end - 1])) end--;
-      if (start < end) {
-        const problem = parse(bytes, start, end, result, row);
-        if (problem === undefined) continue;
-        reject(row, problem);
-      }
-      nulls[row] = 1;
-    }
+    for (let row = 0; row < length; row++) parseRow(vector as SpanVector, row, parse, result, reject);
     return result;
   };
 }

@@ -3,11 +3,12 @@ import type { ColumnType, Declaration } from "../../types.ts";
 import type { Int32Vector, Vector } from "../../vector.ts";
 import { isFloat } from "../floats.ts";
 import { integerToDigits, isInteger } from "../integers.ts";
-import { chain, convertEach, parseEach, type Step } from "../step.ts";
+import { chain, convertEach, type Parse, parseEach, type Step } from "../step.ts";
 import { countInFloat, countInInteger, countInText, UNITS } from "./counts.ts";
 import { readDuration } from "./durations.ts";
 import { Moment, type TimeType } from "./moment.ts";
 import { compilePattern } from "./pattern.ts";
+import { parsePlainFirst } from "./plain.ts";
 import { readDateTime, readTime } from "./spellings.ts";
 import { storeFor } from "./store.ts";
 import { Zone } from "./zone.ts";
@@ -27,13 +28,16 @@ export function toTime(
   const unit = format === undefined ? undefined : UNITS.get(format);
   const readText = unit ? countInText(unit) : format === undefined ? SPELLINGS[to] : compilePattern(format, to);
   const isInstant = unit !== undefined || from === "timestamp";
-  const store = storeFor(to, { zone: zoneOf(target), isInstant, dropsNanos });
+  const zone = zoneOf(target);
+  const store = storeFor(to, { zone, isInstant, dropsNanos });
   const moment = new Moment();
 
-  const fromText = parseEach(to, (bytes, start, end, { values }, row) => {
+  const parse: Parse<{ values: Int32Array }> = (bytes, start, end, { values }, row) => {
     moment.clear();
     return readText(bytes, start, end, moment) ?? store(moment, values, row);
-  });
+  };
+  const isPlain = format === undefined && (to === "timestamp" || to === "time");
+  const fromText = isPlain ? parsePlainFirst(to, zone, parse) : parseEach(to, parse);
   const fromValues = <Input extends Vector>(read: (vector: Input, row: number, moment: Moment) => void) =>
     convertEach(to, (vector: Input, row, { values }) => {
       moment.clear();

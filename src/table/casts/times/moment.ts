@@ -42,13 +42,9 @@ export class Moment {
 
   /** False if there is no such date. */
   setDate(year: number, month: number, day: number): boolean {
-    if (year < 1 || month < 1 || month > 12 || day < 1 || (day > 28 && day > daysInMonth(year, month))) return false;
-    // Years that start in March have their leap day last.
-    const years = month > 2 ? year : year - 1;
-    const centuries = (years / 100) | 0;
-    const leapDays = (years >> 2) - centuries + (centuries >> 2);
-    this.days = 365 * years + leapDays + DAYS_FROM_MARCH[month - 1] + day - 719_469;
-    return true;
+    const days = daysOf(year, month, day);
+    this.days = days | 0;
+    return !Number.isNaN(days);
   }
 
   /** False if there is no such time. 24:00:00 is the end of the day; set `micros` first. */
@@ -67,3 +63,16 @@ const MONTH_DAYS = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 function daysInMonth(year: number, month: number): number {
   return month === 2 && year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0) ? 29 : MONTH_DAYS[month - 1];
 }
+
+/** Days from 1970-01-01, or NaN if there is no such date. */
+export function daysOf(year: number, month: number, day: number): number {
+  if (year < 1 || month < 1 || month > 12 || day < 1 || (day > 28 && day > daysInMonth(year, month))) return NaN;
+  // Years that start in March have their leap day last.
+  const years = month > 2 ? year : year - 1;
+  const centuries = (years / 100) | 0;
+  const leapDays = (years >> 2) - centuries + (centuries >> 2);
+  return 365 * years + leapDays + DAYS_FROM_MARCH[month - 1] + day - 719_469;
+}
+
+/** The years 1 to 9999 are what every destination holds. NaN is outside them. */
+export const isInYears = (seconds: number): boolean => seconds >= -62_135_596_800 && seconds < 253_402_300_800;

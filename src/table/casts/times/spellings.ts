@@ -1,11 +1,10 @@
 // The spellings of times that need no `format`.
-import { DOT, MINUS, type Problem, SPACE, ZERO } from "../step.ts";
+import { DOT, MINUS, type Problem } from "../step.ts";
 import { COLON, Cursor, HALVES_OF_DAY, hourOfDay, namesOf } from "../cursor.ts";
 import { type Moment, NO_SUCH_DATE, NO_SUCH_TIME, type ReadText } from "./moment.ts";
 
 const SLASH = 0x2f;
 const COMMA = 0x2c;
-const UPPER_T = 0x54;
 const TIME_MARKS = namesOf("T", "D", " ");
 const KDB_NO_DAYS = namesOf("0D");
 
@@ -18,29 +17,8 @@ const BARE_NUMBER =
 
 const cursor = new Cursor();
 
-/** The number that two digits make, or one so far below zero that any sum with it is negative. */
-function pair(bytes: Buffer, at: number): number {
-  const tens = bytes[at] - ZERO;
-  const ones = bytes[at + 1] - ZERO;
-  return tens >>> 0 > 9 || ones >>> 0 > 9 ? -100_000 : 10 * tens + ones;
-}
-
-/** `2022-03-31 12:00:00` and nothing else, which is most of what there is, read with no cursor. */
-function readPlain(bytes: Buffer, at: number, moment: Moment): boolean {
-  if (bytes[at + 4] !== MINUS || bytes[at + 7] !== MINUS) return false;
-  if (bytes[at + 10] !== SPACE && bytes[at + 10] !== UPPER_T) return false;
-  if (bytes[at + 13] !== COLON || bytes[at + 16] !== COLON) return false;
-  const year = 100 * pair(bytes, at) + pair(bytes, at + 2);
-  const hour = pair(bytes, at + 11);
-  const minute = pair(bytes, at + 14);
-  const second = pair(bytes, at + 17);
-  if ((hour | minute | second) < 0) return false;
-  return moment.setDate(year, pair(bytes, at + 5), pair(bytes, at + 8)) && moment.setTime(hour, minute, second);
-}
-
 /** A date with the year first, and perhaps a time. */
 export const readDateTime: ReadText = (bytes, start, end, moment) => {
-  if (end - start === 19 && readPlain(bytes, start, moment)) return undefined;
   cursor.open(bytes, start, end);
   const year = cursor.number(4, 4);
   const separator = cursor.peek();

@@ -1,6 +1,6 @@
 import type { Problem } from "../step.ts";
 import { setMicros } from "../words.ts";
-import { type Moment, NO_OFFSET, SECONDS_A_DAY, type TimeType } from "./moment.ts";
+import { isInYears, type Moment, NO_OFFSET, SECONDS_A_DAY, type TimeType } from "./moment.ts";
 import type { Zone } from "./zone.ts";
 
 type Store = (moment: Moment, values: Int32Array, row: number) => Problem | undefined;
@@ -12,9 +12,7 @@ interface Rules {
   dropsNanos: boolean;
 }
 
-// The years 1 to 9999, and 10,000 years of length, are what Protocol Buffers and every destination hold.
-const FIRST_DAY = -719_162;
-const LAST_DAY = 2_932_896;
+/** 10,000 years, as in Protocol Buffers. */
 const MOST_SECONDS = 315_576_000_000;
 
 const CHECK_FORMAT = "Check the column's `format` in `columns`.";
@@ -24,9 +22,6 @@ const TOO_LONG = `is longer than 10,000 years. ${CHECK_FORMAT}`;
 const HAS_TIME = "has a time of day, which a date would lose. Load the field into a timestamp column.";
 const HAS_OFFSET = "has an offset from UTC, which a time would lose. Load the field into a text column.";
 const HAS_NANOS = "has digits past microseconds. To drop them, give the column's type in `columns`.";
-
-// Written so that NaN is outside.
-const isInYears = (seconds: number) => seconds >= FIRST_DAY * SECONDS_A_DAY && seconds < (LAST_DAY + 1) * SECONDS_A_DAY;
 
 export function storeFor(type: TimeType, rules: Rules): Store {
   if (type === "date") return storeDate(rules);
