@@ -35,7 +35,7 @@ export function queryCases(fresh) {
     const late =
       "SELECT CAST(CASE WHEN n < 900000 THEN '1' ELSE 'x' END AS int) FROM generate_series(1, 900000) AS s (n) WHERE n % 100 = 0";
     for (const sql of ["SELECT nope FROM t", "SELECT * FROM (", late]) {
-      await expect(select(destination, sql), sql).rejects.toMatchObject({ kind: "usage", code: "bad_query" });
+      await expect(select(destination, sql)).rejects.toMatchObject({ kind: "usage", code: "bad_query" });
     }
   });
 
@@ -56,7 +56,7 @@ export function queryCases(fresh) {
       `COPY t TO '${folder}/t.csv'`,
     ];
     for (const destination of [writer, await open(config, "t", { readOnly: true })]) {
-      for (const sql of writes) await expect(select(destination, sql), sql).rejects.toMatchObject({ kind: "usage" });
+      for (const sql of writes) await expect(select(destination, sql)).rejects.toMatchObject({ kind: "usage" });
     }
     expect(await contents(writer)).toEqual([["1"]]);
     expect(String((await writer.run("SELECT nextval('s') AS n"))[0].n)).toBe("1");

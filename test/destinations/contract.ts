@@ -10,9 +10,19 @@ import { valueCases } from "./contract-values.ts";
  * `generatedStorage` is the word that ends a generated column's definition there.
  */
 export function destinationContract({ fresh, generatedStorage }) {
-  describe("values", () => valueCases(fresh));
-  describe("tables", () => tableCases(fresh, generatedStorage));
-  describe("transactions", () => transactionCases(fresh));
-  describe("constraints and dedup", () => constraintCases(fresh));
-  describe("query", () => queryCases(fresh));
+  describe("values", () => {
+    valueCases(fresh);
+  });
+  describe("tables", () => {
+    tableCases(fresh, generatedStorage);
+  });
+  describe("transactions", () => {
+    transactionCases(fresh);
+  });
+  describe("constraints and dedup", () => {
+    constraintCases(fresh);
+  });
+  describe("query", () => {
+    queryCases(fresh);
+  });
 }

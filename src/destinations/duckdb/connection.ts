@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { failure, transientError, usageError } from "../../errors.ts";
 import type { RunSql } from "../destination.ts";
-import type { DuckDBConnection } from "./driver.ts";
+import type { DuckDBConnection, DuckDBResult } from "./driver.ts";
 import { explain } from "./errors.ts";
 import { DatabaseFile } from "./file.ts";
 
@@ -13,6 +13,8 @@ export interface FileOptions {
 
 export interface Connection {
   run: RunSql;
+  /** The last statement of a connection may give its rows as they are asked for. */
+  stream(text: string): Promise<DuckDBResult>;
   /** Calls the driver, in such a way that `close` can interrupt the call and wait for it. */
   call<T>(work: (native: DuckDBConnection) => Promise<T>): Promise<T>;
   /** Rolls back a transaction that is still open. */
@@ -44,18 +46,20 @@ export class Database {
     }
     const native = await this.#explained(() => this.#file.connect(this, !readOnly));
     const calls = new Set<Promise<unknown>>();
+    let streamed: DuckDBResult | undefined;
     let ending: Promise<void> | undefined;
     const end = async () => {
       if (calls.size > 0) native.interrupt();
       await Promise.allSettled(calls);
-      // An unread result would keep its transaction, and the file, past the disconnect. This fails if none is open.
-      await native.run("ROLLBACK").catch(() => {});
+      // An unread result would keep its transaction, and so the file, past the disconnect.
+      streamed?.closeSync();
       this.#file.disconnect(native);
       this.#connections.delete(connection);
     };
     const connection: Connection = {
       run: (text, parameters) =>
         connection.call(async () => (await native.runAndReadAll(text, parameters)).getRowObjectsJS()),
+      stream: (text) => connection.call(async () => (streamed = await native.stream(text))),
       call: async (work) => {
         signal.throwIfAborted();
         if (ending) throw new Error("A statement came after its transaction had ended.");

@@ -37,6 +37,7 @@ export function openDuckdb(options: FileOptions & { table: string }): Destinatio
     names,
     encoder: "duckdb",
     lanes: 1,
+    // Over two row groups of narrow rows: whole row groups skip the write-ahead log, and two keep two threads busy.
     commitBytes: 64 * MIB,
     quote: quoteIdentifier,
     fold,

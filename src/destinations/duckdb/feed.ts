@@ -2,7 +2,7 @@
  * A table function that lets SQL read encoded chunks where they lie. DuckDB's appender would do its storing and
  * compressing on the event loop; this way the event loop only copies a slice of vectors at a time.
  */
-import { availableParallelism } from "node:os";
+import { availableParallelism, constants } from "node:os";
 import type { TableColumn } from "../../table/types.ts";
 import type { Chunk } from "../destination.ts";
 import { api, bindings, type DuckDBConnection, type DuckDBType } from "./driver.ts";
@@ -53,12 +53,21 @@ export const rowCount = (chunks: Chunk[]): number => chunks.reduce((sum, chunk) 
 /** Gives `work` the SQL of a table of these rows, which it may read any number of times. */
 export async function withFeed<T>(feed: Feed, work: (table: string) => Promise<T>): Promise<T> {
   const id = ++lastId;
+  if (feeds.size === 0) process.on("exit", exitBySignal);
   feeds.set(id, feed);
   try {
     return await work(`_dlt_feed(${id})`);
   } finally {
     feeds.delete(id);
+    if (feeds.size === 0) process.off("exit", exitBySignal);
   }
+}
+
+/** An exit waits for the thread that runs the statement, which would wait for ever for its next slice. */
+function exitBySignal(code: number): void {
+  const signal = code === 128 + constants.signals.SIGINT ? "SIGINT" : "SIGTERM";
+  process.removeAllListeners(signal);
+  process.kill(process.pid, signal);
 }
 
 export function registerFeed(connection: DuckDBConnection): void {

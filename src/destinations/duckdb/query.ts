@@ -26,7 +26,7 @@ export async function runQuery(connection: Connection, sql: string): Promise<Que
       }));
     });
     const select = `SELECT ${columns.map(({ select }) => select).join(", ")} FROM query(${quoteText(sql)})`;
-    const result = await connection.call((native) => native.stream(EXPLAIN.test(sql) ? sql : select));
+    const result = await connection.stream(EXPLAIN.test(sql) ? sql : select);
     return { columns: columns.map(({ name, kind }) => ({ name, kind })), pages: pagesOf(connection, result, columns) };
   } catch (error) {
     await connection.end();

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { encoderFor } from "../../../src/destinations/duckdb/encoder.ts";
 import { columnFor } from "../../../src/destinations/duckdb/types.ts";
@@ -114,7 +115,7 @@ test("close interrupts a load that is under way", async () => {
   const rows = await encoded(destination, [Array.from({ length: 2048 }, (_, id) => [id])]);
   const started = Promise.withResolvers();
   const loading = destination.transaction((transaction) => {
-    setTimeout(started.resolve, 50);
+    setTimeout(() => started.resolve(), 50);
     return fill(transaction, { ...rows, chunks: Array(50_000).fill(rows.chunks[0]) });
   });
   const outcome = loading.catch(({ code }) => code);
@@ -122,4 +123,21 @@ test("close interrupts a load that is under way", async () => {
   await destination.close();
   expect(await outcome).toBe("closed");
   expect(await select(await open(config), "SELECT count(*) FROM t")).toEqual([["0"]]);
+});
+
+test("a process that exits in the middle of a load ends, with nothing stored", async () => {
+  const config = configFor();
+  await (await created(config, { id: "int32" })).close();
+  const script = `
+    import { encoderFor } from "./src/destinations/duckdb/encoder.ts";
+    import { openDestination } from "./src/destinations/index.ts";
+    import { rowsOf } from "./src/table/values.ts";
+    const destination = await openDestination(${JSON.stringify(config)}, { table: "t", readOnly: false });
+    const columns = await destination.describe("target");
+    const chunks = Array(200_000).fill(encoderFor(columns).encode(rowsOf(columns, [[1]])));
+    process.on("newListener", (event) => event === "exit" && setTimeout(() => process.exit(130), 50));
+    await destination.transaction((transaction) => transaction.load({ columns, chunks, dedup: [] }));`;
+  const options = { timeout: 30_000, killSignal: "SIGKILL" };
+  expect(spawnSync(process.execPath, ["--input-type=module", "-e", script], options).signal).toBe("SIGINT");
+  expect(await contents(await open(config))).toEqual([]);
 });

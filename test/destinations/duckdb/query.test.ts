@@ -27,7 +27,7 @@ test("a query reaches no file and changes no setting", async () => {
     "LOAD json",
     "CREATE TEMP TABLE other (id INT)",
   ];
-  for (const sql of statements) await expect(select(destination, sql), sql).rejects.toMatchObject({ kind: "usage" });
+  for (const sql of statements) await expect(select(destination, sql)).rejects.toMatchObject({ kind: "usage" });
   expect(readdirSync(folder)).toEqual(["rows.csv"]);
   expect(await select(destination, "FROM t")).toEqual([["1"]]);
 });
