@@ -1,5 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
+import { compileCast } from "../../src/table/casts/index.ts";
+import { valueAt, vectorOf } from "../../src/table/values.ts";
 import { castText, castValue, columnOf, fault, holds } from "./cast.ts";
 
 vi.stubEnv("TZ", "America/Chicago");
@@ -236,4 +238,16 @@ test("the quick path for plain times agrees with the general one, whatever byte 
       }
     }
   }
+});
+
+test("each row of a batch gets its own date", () => {
+  const dates = ["2022-03-31", "2022-03-31", "2022-03-30", "2022-02-30", "2022-02-30", "2022-04-30", "1022-04-30"];
+  const texts = vectorOf(
+    "text",
+    dates.map((date) => `${date} 00:00:00`),
+  );
+  const faults = new Map();
+  const result = compileCast({ from: "text", column: columnOf("timestamp") })(texts, dates.length, faults);
+  expect([...faults.keys()]).toEqual([3, 4]);
+  for (const row of [0, 1, 2, 5, 6]) expect(valueAt(result, row)).toBe(micros(new Date(dates[row])));
 });

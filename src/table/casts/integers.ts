@@ -15,7 +15,7 @@ import {
   writeEach,
   ZERO,
 } from "./step.ts";
-import { highWord, nearest, quotient, remainder, WORD } from "./words.ts";
+import { highWord, nearest, quotient, remainder } from "./words.ts";
 
 type IntegerType = "int32" | "int64" | "uint64";
 
@@ -48,7 +48,7 @@ function store({ type, values }: IntegerVector, row: number, low: number, high: 
 export function integerToInteger(from: IntegerType, to: IntegerType): Step {
   if (from === "int32" || to === "int32") {
     return convertEach(to, (vector: IntegerVector, row, result) => {
-      return store(result, row, lowWordAt(vector, row), Math.floor(numberAt(vector, row) / WORD));
+      return store(result, row, lowWordAt(vector, row), Math.floor(numberAt(vector, row) / 2 ** 32));
     });
   }
   // Signed and unsigned agree wherever the top bit is clear, so the words are reused.
@@ -63,7 +63,7 @@ export function integerToInteger(from: IntegerType, to: IntegerType): Step {
 export const floatToInteger = (to: IntegerType): Step =>
   convertEach(to, ({ values }: FloatVector, row, result) => {
     const value = values[row];
-    return Number.isInteger(value) ? store(result, row, value | 0, Math.floor(value / WORD)) : NOT_WHOLE;
+    return Number.isInteger(value) ? store(result, row, value | 0, Math.floor(value / 2 ** 32)) : NOT_WHOLE;
   });
 
 function parseInteger(

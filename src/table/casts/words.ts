@@ -1,15 +1,13 @@
 // Exact 64-bit arithmetic with no bigint: 32-bit operations give the low word exactly, and a double is near enough to
 // the whole value to settle the rest.
 
-export const WORD = 2 ** 32;
-
 /** The high word of the integer whose low word is `low` and which is close to `near`. It may exceed 32 bits. */
-export const highWord = (low: number, near: number): number => Math.floor((near - (low >>> 0)) / WORD + 0.5);
+export const highWord = (low: number, near: number): number => Math.floor((near - (low >>> 0)) / 2 ** 32 + 0.5);
 
 /** The double nearest to a row's value. */
 export function nearest(words: Int32Array, row: number, unsigned = false): number {
   const high = words[2 * row + 1];
-  return (unsigned ? high >>> 0 : high) * WORD + (words[2 * row] >>> 0);
+  return (unsigned ? high >>> 0 : high) * 2 ** 32 + (words[2 * row] >>> 0);
 }
 
 /** What is left over, from 0 up, when an integer is divided by at most a billion. */

@@ -25,6 +25,11 @@ const TOP_BITS = 0x80808080 | 0;
 /** The number that a word's last two digits make. */
 const pair = (word: number) => 10 * ((word >> 8) & 15) + (word & 15);
 
+const sameDate = (view: DataView, at: number, other: number) =>
+  view.getInt32(at + 7) === view.getInt32(other + 7) &&
+  view.getInt32(at + 4) === view.getInt32(other + 4) &&
+  view.getInt32(at) === view.getInt32(other);
+
 /** Days from 1970-01-01, or NaN. */
 function daysAt(view: DataView, at: number): number {
   const year = view.getInt32(at) ^ YEAR;
@@ -66,6 +71,9 @@ export function parsePlainFirst(type: "timestamp" | "time", zone: Zone | undefin
     const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     const result = createVector(type, length);
     const { values } = result;
+    // Neighbouring rows tend to share their date, so the last one is kept.
+    let dateAt = -1;
+    let midnight = 0;
     for (let row = 0; row < length; row++) {
       const start = starts[row];
       const clockEnd = start + clockAt + CLOCK_LENGTH;
@@ -73,8 +81,11 @@ export function parsePlainFirst(type: "timestamp" | "time", zone: Zone | undefin
         const isUtc = bytes[ends[row] - 1] === UPPER_Z;
         const end = isUtc ? ends[row] - 1 : ends[row];
         const micros = end === clockEnd ? 0 : microsAt(bytes, clockEnd, end);
-        let seconds = secondsAt(view, start + clockAt);
-        if (clockAt > 0) seconds += daysAt(view, start) * SECONDS_A_DAY;
+        if (clockAt > 0 && (dateAt < 0 || !sameDate(view, start, dateAt))) {
+          dateAt = start;
+          midnight = daysAt(view, start) * SECONDS_A_DAY;
+        }
+        let seconds = midnight + secondsAt(view, start + clockAt);
         if (zone && !isUtc && !Number.isNaN(seconds)) seconds = zone.toUtc(seconds);
         if (micros >= 0 && isInYears(seconds)) {
           setMicros(values, row, seconds, micros);
