@@ -3,18 +3,7 @@ import { expect, test } from "vitest";
 import { encoderFor } from "../../../src/destinations/duckdb/encoder.ts";
 import { columnFor } from "../../../src/destinations/duckdb/types.ts";
 import { rowsOf } from "../../../src/table/values.ts";
-import {
-  contents,
-  created,
-  duplicate,
-  encoded,
-  existing,
-  fill,
-  load,
-  open,
-  refused,
-  select,
-} from "../contract-support.ts";
+import { contents, created, duplicate, encoded, existing, fill, load, open, refused } from "../contract-support.ts";
 import { configFor, stockDuckdb } from "./support.ts";
 
 function faultyRows(type, values) {
@@ -87,14 +76,17 @@ test("a row whose parent is in the same load and table costs one row, and loads 
   expect(await load(destination, [[[2, 1]]])).toEqual([]);
 });
 
-test("a transaction may delete keys and load them again", async () => {
+test("a transaction may delete keys and load them again, after one that did so and failed", async () => {
   const destination = await created(configFor(), { id: "int32", note: "text" }, { key: ["id"] });
   await load(destination, [[[1, "old"]]]);
   const rows = await encoded(destination, [[[1, "new"]]]);
-  await destination.transaction(async (transaction) => {
+  const replace = async (transaction) => {
     await transaction.run("DELETE FROM t");
-    expect(await fill(transaction, rows)).toEqual([]);
-  });
+    return fill(transaction, rows);
+  };
+  const failing = (transaction) => replace(transaction).then(() => Promise.reject(new Error("mine")));
+  await expect(destination.transaction(failing)).rejects.toThrow("mine");
+  expect(await destination.transaction(replace)).toEqual([]);
   expect(await contents(destination)).toEqual([["1", "new"]]);
 });
 
@@ -109,7 +101,7 @@ test("a load large enough for several threads stores each row once, in a file th
   expect((await stockDuckdb(config.path, sql)).answer).toEqual([["260000", "260000"]]);
 });
 
-test("close interrupts a load that is under way", async () => {
+test("close interrupts a load that is under way, and lets go of the file", async () => {
   const config = configFor();
   const destination = await created(config, { id: "int32" });
   const rows = await encoded(destination, [Array.from({ length: 2048 }, (_, id) => [id])]);
@@ -122,7 +114,7 @@ test("close interrupts a load that is under way", async () => {
   await started.promise;
   await destination.close();
   expect(await outcome).toBe("closed");
-  expect(await select(await open(config), "SELECT count(*) FROM t")).toEqual([["0"]]);
+  expect((await stockDuckdb(config.path, "FROM t")).answer).toEqual([]);
 });
 
 test("a process that exits in the middle of a load ends, with nothing stored", async () => {
