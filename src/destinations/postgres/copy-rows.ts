@@ -25,15 +25,13 @@ export class CopyRows {
     this.#starts = new Uint32Array(this.length);
     this.#ends = new Uint32Array(this.length);
     let row = 0;
-    for (const [chunk, { view, bytes }] of this.#memories.entries()) {
+    for (const [chunk, { rows, buffers }] of chunks.entries()) {
+      const ends = new Uint32Array(buffers[1]);
       this.#firstRows.push(row);
-      for (let at = 0; at < bytes.length; row++) {
-        this.#chunkOf[row] = chunk;
-        this.#starts[row] = at;
-        let fields = view.getInt16(at);
-        for (at += 2; fields > 0; fields--) at = fieldEnd(view, at);
-        this.#ends[row] = at;
-      }
+      this.#chunkOf.fill(chunk, row, row + rows);
+      this.#ends.set(ends, row);
+      if (rows > 1) this.#starts.set(ends.subarray(0, -1), row + 1);
+      row += rows;
     }
   }
 
@@ -84,8 +82,9 @@ export class CopyRows {
       }
     }
     const buffer = new ArrayBuffer(total);
+    const ends = new Uint32Array(this.length);
     const target = memoryOf(Buffer.from(buffer));
-    for (let row = 0, at = 0; row < this.length; row++, at += 8) {
+    for (let row = 0, at = 0; row < this.length; row++) {
       const source = this.#memories[this.#chunkOf[row]];
       target.view.setInt16(at, count + 1);
       at += 2;
@@ -97,7 +96,8 @@ export class CopyRows {
       }
       target.view.setInt32(at, 4);
       target.view.setInt32(at + 4, row);
+      ends[row] = at += 8;
     }
-    return { rows: this.length, buffers: [buffer] };
+    return { rows: this.length, buffers: [buffer, ends.buffer] };
   }
 }

@@ -97,7 +97,7 @@ function writeValues(column: TableColumn, vector: Vector, target: Memory, cursor
   }
 }
 
-/** A chunk is one buffer of binary COPY rows, with no header or trailer. */
+/** A chunk is a buffer of binary COPY rows with no header or trailer, and a buffer that says where each row ends. */
 function encode(columns: TableColumn[], rows: Rows): Chunk {
   const cursors = rowSizes(columns, rows);
   const target = startRows(cursors, columns.length);
@@ -106,7 +106,7 @@ function encode(columns: TableColumn[], rows: Rows): Chunk {
     if (hasNulls(vector, rows.length)) fields.writeNulls(vector.nulls, target.view, cursors);
     writeValues(column, vector, target, cursors);
   }
-  return { rows: rows.length, buffers: [target.bytes.buffer as ArrayBuffer] };
+  return { rows: rows.length, buffers: [target.bytes.buffer, cursors.buffer] as ArrayBuffer[] };
 }
 
 export const encoderFor = (columns: TableColumn[]): Encoder => ({

@@ -5,6 +5,7 @@ interface Report {
   code?: string;
   message: string;
   detail?: string;
+  constraint_name?: string;
   /** The server's context, such as the line of a COPY. */
   where?: string;
   /** The server's function that raised it, which is the same in every language. */
@@ -53,9 +54,16 @@ function reportFrom(error: unknown): Report {
   // A closed connection carries the reason, and a host with several addresses gives an error for each.
   if (error instanceof Error && error.cause instanceof Error) return reportFrom(error.cause);
   if (error instanceof AggregateError) return reportFrom(error.errors[0]);
-  const { code, detail, where, routine } = error as Report;
+  const { code, detail, constraint_name, where, routine } = error as Report;
   const message = code?.startsWith("CONNECTION_") ? "the connection was closed" : messageOf(error);
-  return { code, detail, where, routine, message: code === "CONNECT_TIMEOUT" ? "no answer in time" : message };
+  return {
+    code,
+    detail,
+    constraint_name,
+    where,
+    routine,
+    message: code === "CONNECT_TIMEOUT" ? "no answer in time" : message,
+  };
 }
 
 export function translate(error: unknown, address: string, connecting = false): PostgresError {
@@ -75,6 +83,8 @@ export interface Refusal {
   reason: string;
   /** Which of them, when the server says. */
   index: number | undefined;
+  /** The constraint that it breaks, with a reason that is true of any row that does. */
+  constraint: { name: string; reason: string } | undefined;
   /** It refers to a row that is not there. */
   orphan: boolean;
 }
@@ -87,10 +97,15 @@ const COPY_LINE = /(?:^|\n)COPY [^,\n]*, \D*(\d+)/;
 
 export function refusalOf(error: unknown): Refusal | undefined {
   if (!(error instanceof PostgresError)) return undefined;
-  const { code = "", routine = "", where = "", message, detail } = error.cause;
+  const { code = "", routine = "", where = "", message, detail, constraint_name: name } = error.cause;
   if (!DATA_ERROR.test(code) && !(code === "54000" && ROW_LIMIT.test(routine))) return undefined;
   const line = COPY_LINE.exec(where);
   // The detail of these two only repeats the whole row.
   const explained = detail && code !== "23502" && code !== "23514" ? `${message}: ${detail}` : message;
-  return { reason: printable(explained), index: line ? Number(line[1]) - 1 : undefined, orphan: code === "23503" };
+  return {
+    reason: printable(explained),
+    index: line ? Number(line[1]) - 1 : undefined,
+    constraint: name ? { name, reason: printable(message) } : undefined,
+    orphan: code === "23503",
+  };
 }

@@ -1,7 +1,8 @@
 import type { LeftOut, RowLoad } from "../destination.ts";
 import { indexLeadFor, traitsOf, type Traits } from "./catalog.ts";
+import { rowsBreaking } from "./constraints.ts";
 import { bytesOf, CopyRows } from "./copy-rows.ts";
-import { presentIn, repeatsIn, stageKeys } from "./dedup.ts";
+import { writeFirsts, type Omitted } from "./dedup.ts";
 import { refusalOf } from "./errors.ts";
 import { qualified, truncateName, type TableName } from "./names.ts";
 import { usualLockTimeout } from "./pool.ts";
@@ -15,9 +16,6 @@ export interface Lane {
   /** It has asked for the ledger's lock, so it is the next to commit. */
   locked: boolean;
 }
-
-/** Rows that are left out, by number: the reason for a refused one, or null for a duplicate. */
-type Omitted = Map<number, string | null>;
 
 /** Puts rows into one table, for all of its lanes. */
 export class Loader {
@@ -38,19 +36,27 @@ export class Loader {
 
   async load(lane: Lane, load: RowLoad): Promise<LeftOut[]> {
     if (load.chunks.every(({ rows }) => rows === 0)) return [];
-    const traits = (this.#traits ??= await traitsOf(lane.session, this.#table));
-    const write = await writerFor(lane.session, qualified(this.#table), load.columns, traits.insertOnly);
-    const deduplicate = load.dedup.length > 0;
-    if (!deduplicate && this.#lastWasClean && (await this.#writeAhead(lane, write, load, traits))) return [];
+    const { session } = lane;
+    const table = qualified(this.#table);
+    const traits = (this.#traits ??= await traitsOf(session, this.#table));
+    const write = await writerFor(session, table, load.columns, traits.insertOnly);
+    const key = [...new Set(load.dedup.map(truncateName))];
+    if (key.length === 0 && this.#lastWasClean && (await this.#writeAhead(lane, write, load, traits))) return [];
 
     const source = new CopyRows(load.chunks);
+    const incoming = { session, table, columns: load.columns, source };
+    const claim = () => load.claim();
     const writeRows = async (rows: Uint32Array) => {
-      await load.claim();
-      return sift(lane.session, write, source, rows, () => this.#waiting.forEach((withdraw) => withdraw()));
+      await claim();
+      return sift(session, write, source, rows, {
+        unblock: () => this.#waiting.forEach((withdraw) => withdraw()),
+        rowsBreaking: (constraint) => rowsBreaking(incoming, constraint),
+      });
     };
-    const omitted = deduplicate
-      ? await this.#writeFirsts(lane.session, load, traits, source, writeRows)
-      : await writeRows(source.all());
+    const omitted: Omitted =
+      key.length > 0
+        ? await writeFirsts(incoming, { key, indexLead: indexLeadFor(traits.indexes, key), claim, writeRows })
+        : await writeRows(source.all());
     this.#lastWasClean = omitted.size === 0;
     return [...omitted].sort(([a], [b]) => a - b).map(([row, reason]) => ({ ...source.locate(row), reason }));
   }
@@ -84,32 +90,5 @@ export class Loader {
       this.#waiting.delete(withdraw);
     }
     return kept;
-  }
-
-  /** Writes the first row of each new key. Where the server refuses that row, the next with its key has a turn. */
-  async #writeFirsts(
-    session: Session,
-    load: RowLoad,
-    { indexes }: Traits,
-    source: CopyRows,
-    writeRows: (rows: Uint32Array) => Promise<Map<number, string>>,
-  ): Promise<Omitted> {
-    const table = qualified(this.#table);
-    const dedup = load.dedup.map(truncateName);
-    const keys = await stageKeys(session, table, load.columns, dedup, source);
-    const nextWithKey = await repeatsIn(session, keys);
-    await load.claim();
-    const omitted: Omitted = new Map(keys.refused);
-    for (const row of nextWithKey.values()) omitted.set(row, null);
-    for (const row of await presentIn(session, table, keys, indexLeadFor(indexes, dedup))) omitted.set(row, null);
-
-    let rows = omitted.size === 0 ? source.all() : source.all().filter((row) => !omitted.has(row));
-    while (rows.length > 0) {
-      const refused = await writeRows(rows);
-      for (const [row, reason] of refused) omitted.set(row, reason);
-      rows = Uint32Array.from([...refused.keys()].flatMap((row) => nextWithKey.get(row) ?? [])).sort();
-      for (const row of rows) omitted.delete(row);
-    }
-    return omitted;
   }
 }

@@ -24,7 +24,10 @@ test("refused rows and duplicates are those that inserting one row at a time wou
         if (deduplicate && k !== null && seen.has(k)) expected.push({ chunk, row: index, reason: null });
         else if (n === 0) expected.push({ chunk, row: index, reason: expect.stringContaining("t_n_check") });
         else if (p === 2) expected.push({ chunk, row: index, reason: expect.stringContaining("t_p_fkey") });
-        else stored.push(place) && seen.add(k);
+        else {
+          stored.push(place);
+          seen.add(k);
+        }
         return [k, place, n, p];
       }),
     );
@@ -36,21 +39,54 @@ test("refused rows and duplicates are those that inserting one row at a time wou
 });
 
 test.each([
-  ["CHECK (n > 0)", 4],
-  ["REFERENCES parent", 8],
-])("with one row in 100 refused by %s, a row is sent fewer than %i times", async (constraint, most) => {
+  ["int CHECK (n > 0)", 1.2],
+  ["int REFERENCES parent", 3],
+  ["int UNIQUE", 1.5],
+  ["int NOT NULL", 4],
+  ["int, copy int GENERATED ALWAYS AS (n) STORED REFERENCES parent", 8],
+])("with one row in 100 refused by %s, a row is sent fewer than %d times", async (definition, most) => {
   const { destination, select } = await withTable(`
-    CREATE TABLE parent AS SELECT 1 AS id;
+    CREATE TABLE parent AS SELECT generate_series(1, 10000) AS id;
     ALTER TABLE parent ADD PRIMARY KEY (id);
-    CREATE TABLE t (n int ${constraint}, sent serial)`);
+    CREATE TABLE t (n ${definition}, sent serial)`);
+  const bad = definition.includes("NOT NULL") ? null : Number(definition.includes("UNIQUE"));
   const leftOut = await load(
     destination,
-    numbered(10_000, (index) => [index % 100 === 50 ? 0 : 1]),
+    numbered(10_000, (index) => [index % 100 === 50 ? bad : index + 1]),
   );
   expect(rowNumbers(leftOut)).toEqual(numbered(100, (index) => 100 * index + 50));
+  expect(leftOut.at(-1).reason).toMatch(/violates .* constraint/);
   const [[count, sent]] = await select("SELECT count(*)::int, max(sent) FROM t");
   expect(count).toBe(9900);
   expect(sent).toBeLessThan(most * 10_000);
+});
+
+test.each([
+  [
+    "a trigger mends",
+    `CREATE TABLE t (id int, n int CHECK (n > 0));
+     CREATE FUNCTION mend() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.n = abs(NEW.n); RETURN NEW; END';
+     CREATE TRIGGER mend BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION mend()`,
+    (index) => [index, index < 9 ? 0 : -1],
+  ],
+  [
+    "refer to each other",
+    "CREATE TABLE t (id int PRIMARY KEY, n int REFERENCES t)",
+    (index) => [index, index < 9 ? -1 : 9],
+  ],
+  [
+    "have no key",
+    "CREATE TABLE p (id int UNIQUE); CREATE TABLE t (n int REFERENCES p (id))",
+    (index) => [index < 9 ? 0 : null],
+  ],
+  [
+    "follow one that makes a check fail",
+    "CREATE TABLE t (n int CHECK (1 / n > 0))",
+    (index) => [index < 8 ? -1 : Number(index > 8)],
+  ],
+])("after many refusals, rows that %s still load", async (_, ddl, row) => {
+  const { destination } = await withTable(ddl);
+  expect(rowNumbers(await load(destination, numbered(1000, row)))).toEqual([0, 1, 2, 3, 4, 5, 6, 7, 8]);
 });
 
 test("each kind of data error costs one row, and the reason is printable", async () => {

@@ -54,7 +54,7 @@ test("no query writes, and a wrong one is a usage error", async () => {
     "SELECT 1 / (100 - i) FROM generate_series(1, 100) i",
     " -- nothing",
   ]) {
-    await expect(answer(destination, sql), sql).rejects.toMatchObject({ kind: "usage" });
+    await expect(answer(destination, sql)).rejects.toMatchObject({ kind: "usage" });
   }
   expect(await select("TABLE t")).toEqual([[1]]);
 });
