@@ -40,8 +40,6 @@ export async function describeTable(session: Session, table: TableName): Promise
 
 /** What decides how rows get into a table. */
 export interface Traits {
-  /** An uncommitted row can keep another waiting, because of a unique or exclusion constraint. */
-  exclusive: boolean;
   /** COPY cannot write to it: it is a view, or row security applies. */
   insertOnly: boolean;
   indexable: boolean;
@@ -51,9 +49,6 @@ export interface Traits {
 
 const TRAITS = `
   SELECT relkind IN ('r', 'p') AS indexable, relkind = 'v' OR row_security_active(target.oid) AS "insertOnly",
-    relkind <> 'r' OR EXISTS (
-      SELECT FROM pg_index WHERE indrelid = target.oid AND (indisunique OR indisexclusion)
-    ) AS exclusive,
     (SELECT coalesce(json_agg(json_build_object('unique', indisunique, 'columns', (
        SELECT json_agg(CASE WHEN opcdefault AND amname = 'btree' AND indcollation[i] = attcollation THEN attname END ORDER BY i)
        FROM generate_series(0, indnkeyatts - 1) i
@@ -65,7 +60,7 @@ const TRAITS = `
 
 export async function traitsOf(session: Session, table: TableName): Promise<Traits> {
   const [traits] = await session.run<Traits>(TRAITS, [table.schema, table.name]);
-  return traits ?? { exclusive: false, insertOnly: false, indexable: true, indexes: [] };
+  return traits ?? { insertOnly: false, indexable: true, indexes: [] };
 }
 
 /** The first column of an index that finds a row by `key` in one probe, if there is such an index. */

@@ -5,7 +5,7 @@ import { describeTable } from "./catalog.ts";
 import { bytesOf } from "./copy-rows.ts";
 import { applyChange, statementsFor } from "./ddl.ts";
 import { printable } from "./errors.ts";
-import { Loader, type Lane } from "./loader.ts";
+import { Loader } from "./loader.ts";
 import { lockStatement, parseTableName, qualified, resolveSchema, truncateName, type TableName } from "./names.ts";
 import { Pool } from "./pool.ts";
 import { runQuery } from "./query.ts";
@@ -25,18 +25,16 @@ interface PostgresOptions {
 }
 
 function transactionOn(session: Session, tables: Record<TableRole, TableName>, loader: Loader): Transaction {
-  const lane: Lane = { session, locked: false };
   return {
     run: (text, parameters) => session.run(text, parameters),
     async lock() {
-      lane.locked = true;
       await session.script(lockStatement("ledger", tables.target));
     },
     async append(role, columns, chunk) {
       const write = await writerFor(session, qualified(tables[role]), columns);
       await write(bytesOf([chunk]), []);
     },
-    load: (rows) => loader.load(lane, rows),
+    load: (rows) => loader.load(session, rows),
   };
 }
 

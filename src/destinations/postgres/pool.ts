@@ -2,9 +2,6 @@ import { failure } from "../../errors.ts";
 import { Session } from "./session.ts";
 import type { Settings } from "./settings.ts";
 
-/** Makes the server give up on a lock when we do, so that no abandoned statement stays in the queue for it. */
-export const usualLockTimeout = ({ settings }: Session): string => `SET LOCAL lock_timeout = ${settings.timeoutMs}`;
-
 /** Connections, made as they are needed and kept until `close`. */
 export class Pool {
   readonly #settings: Settings;
@@ -53,7 +50,8 @@ export class Pool {
     const beginning = this.#lastBegin.then(async () => {
       const session = await this.#acquire();
       try {
-        await session.script(...statements, usualLockTimeout(session));
+        // The server gives up on a lock when we do, so that no abandoned statement stays in the queue for it.
+        await session.script(...statements, `SET LOCAL lock_timeout = ${this.#settings.timeoutMs}`);
         return session;
       } catch (error) {
         this.#discard(session);

@@ -1,6 +1,5 @@
 import type { CopyRows } from "./copy-rows.ts";
-import { refusalOf, sqlStateOf, type Refusal } from "./errors.ts";
-import { usualLockTimeout } from "./pool.ts";
+import { refusalOf, type Refusal } from "./errors.ts";
 import type { Session } from "./session.ts";
 import { sweep } from "./sweep.ts";
 import type { Write } from "./writer.ts";
@@ -13,25 +12,13 @@ export const UNDO = "ROLLBACK TO dlt";
 const SEARCH_AFTER_REFUSALS = 4;
 const SEARCH_AMONG_ROWS = 500;
 
-export const isLockTimeout = (error: unknown): boolean => sqlStateOf(error) === "55P03";
-
-/** Well under the usual timeout, so that a writer that waits for another's row can do something about it. */
-export const briefLockTimeout = ({ settings }: Session): string =>
-  `SET LOCAL lock_timeout = ${Math.ceil(Math.min(settings.timeoutMs / 4, 500))}`;
-
-interface Aids {
-  /** Called whenever another transaction's row has been in the way for a moment. */
-  unblock(): void;
-  rowsBreaking(constraint: string): Promise<Set<number>>;
-}
-
 /** Writes under a savepoint, which is settled in the round trip that starts the next attempt. */
-function attemptsOn(session: Session, write: Write, source: CopyRows, aids?: Aids) {
+function attemptsOn(session: Session, write: Write, source: CopyRows) {
   let state: "none" | "written" | "failed" = "none";
-  const opening = { none: [briefLockTimeout(session), SAVEPOINT], written: [RELEASE, SAVEPOINT], failed: [UNDO] };
-  const closing = { none: [], written: [RELEASE], failed: [UNDO, RELEASE] };
+  const opening = { none: [SAVEPOINT], written: [RELEASE, SAVEPOINT], failed: [UNDO] };
+  const closing = { written: [RELEASE], failed: [UNDO, RELEASE] };
 
-  async function attempt(rows: Uint32Array, deadline?: number): Promise<Refusal | undefined> {
+  async function attempt(rows: Uint32Array): Promise<Refusal | undefined> {
     try {
       await write(source.pick(rows), opening[state]);
       state = "written";
@@ -39,16 +26,13 @@ function attemptsOn(session: Session, write: Write, source: CopyRows, aids?: Aid
     } catch (error) {
       state = "failed";
       const refusal = refusalOf(error);
-      if (refusal) return refusal;
-      deadline ??= performance.now() + session.settings.timeoutMs;
-      if (!isLockTimeout(error) || performance.now() > deadline) throw error;
-      aids?.unblock();
-      return attempt(rows, deadline);
+      if (!refusal) throw error;
+      return refusal;
     }
   }
 
   async function settle(): Promise<void> {
-    await session.script(...closing[state], usualLockTimeout(session));
+    if (state !== "none") await session.script(...closing[state]);
     state = "none";
   }
 
@@ -61,9 +45,9 @@ export async function sift(
   write: Write,
   source: CopyRows,
   rows: Uint32Array,
-  aids?: Aids,
+  rowsBreaking?: (constraint: string) => Promise<Set<number>>,
 ): Promise<Map<number, string>> {
-  const { attempt, settle } = attemptsOn(session, write, source, aids);
+  const { attempt, settle } = attemptsOn(session, write, source);
   const reasons = new Map<number, string>();
   const counts = new Map<string, number>();
   const orphans: number[] = [];
@@ -71,12 +55,12 @@ export async function sift(
   await sweep(rows, attempt, async (row, { reason, constraint, orphan }, rest) => {
     reasons.set(row, reason);
     if (orphan) orphans.push(row);
-    if (!constraint || !aids) return rest;
+    if (!constraint || !rowsBreaking) return rest;
     const count = (counts.get(constraint.name) ?? 0) + 1;
     counts.set(constraint.name, count);
     if (count !== SEARCH_AFTER_REFUSALS || rest.length < SEARCH_AMONG_ROWS) return rest;
     await settle();
-    const breaking = await aids.rowsBreaking(constraint.name);
+    const breaking = await rowsBreaking(constraint.name);
     for (const later of rest) if (breaking.has(later)) reasons.set(later, constraint.reason);
     return rest.filter((later) => !breaking.has(later));
   });

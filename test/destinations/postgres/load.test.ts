@@ -190,35 +190,6 @@ test("dedup probes the index though the statistics say that the table is tiny", 
   expect(scans).toBe(0);
 });
 
-test("a later lane's row does not block or beat an earlier lane's with the same unique key", async () => {
-  const { destination, select } = await withTable("CREATE TABLE t (id int PRIMARY KEY, lane text)", { timeout: "2s" });
-  const [early, late] = [
-    await encoded(destination, [[1, "early"]]),
-    await encoded(destination, [
-      [1, "late"],
-      [2, "late"],
-    ]),
-  ];
-  const lateHasWritten = Promise.withResolvers();
-  const first = destination.transaction(async (transaction) => {
-    await lateHasWritten.promise;
-    return transaction.load({ ...early, dedup: [], claim: () => transaction.lock() });
-  });
-  const second = destination.transaction((transaction) => {
-    const claim = async () => {
-      lateHasWritten.resolve();
-      await first;
-      await transaction.lock();
-    };
-    return transaction.load({ ...late, dedup: [], claim });
-  });
-  expect((await Promise.all([first, second])).map(rowNumbers)).toEqual([[], [0]]);
-  expect(await select("SELECT * FROM t ORDER BY id")).toEqual([
-    [1, "early"],
-    [2, "late"],
-  ]);
-});
-
 test("processes that dedup the same keys at once store each once, whatever the default isolation", async () => {
   const { url, select } = await withTable(`
     CREATE TABLE t (id int);
