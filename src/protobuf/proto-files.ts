@@ -1,0 +1,108 @@
+import { readFileSync, realpathSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import protobuf from "protobufjs";
+import { messageOf, usageError } from "../errors.ts";
+import { addBuiltIn, builtInName } from "./built-in.ts";
+
+const INLINE = "the inline definition";
+const PARSING = { keepCase: true };
+
+/** Parses .proto files and all that they import into a root, each file once. */
+export class ProtoFiles {
+  private readonly root: protobuf.Root;
+  private readonly includes: string[];
+  private readonly texts = new Map<string, string>();
+
+  constructor(root: protobuf.Root, includes: string[]) {
+    this.root = root;
+    this.includes = includes;
+  }
+
+  /** Returns the name that the file's messages give as their `filename`. */
+  async addFile(path: string): Promise<string> {
+    const folder = dirname(resolve(path));
+    await this.load(path, this.includes.length > 0 ? [...this.includes, folder] : ancestry(folder));
+    return realpathSync(path);
+  }
+
+  async addText(text: string): Promise<string> {
+    await this.parse(INLINE, text, this.includes);
+    return INLINE;
+  }
+
+  /** The file and line where a field is declared. */
+  placeOf({ filename, name, id }: protobuf.Field): string {
+    const declaration = new RegExp(`\\b${name}\\s*=\\s*${id}\\b`);
+    const lines = this.texts.get(filename ?? "")?.split("\n") ?? [];
+    return place(filename ?? "the definition", lines.findIndex((line) => declaration.test(line)) + 1);
+  }
+
+  private async load(path: string, roots: string[]): Promise<void> {
+    const builtIn = builtInName(path);
+    if (builtIn) return addBuiltIn(this.root, builtIn);
+    const file = realpathSync(path);
+    if (!this.texts.has(file)) await this.parse(file, new TextDecoder().decode(readFileSync(file)), roots);
+  }
+
+  private async parse(file: string, text: string, roots: string[]): Promise<void> {
+    this.texts.set(file, text);
+    const { imports = [], weakImports = [] } = parseInto(this.root, file, text);
+    for (const name of [...imports, ...weakImports]) {
+      if (this.root.files.includes(name)) continue;
+      const tried = roots.map((root) => join(root, name));
+      const found = builtInName(name) ?? tried.find((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
+      if (found) await this.load(found, roots);
+      else if (imports.includes(name)) throw missingImport(file, text, name, tried);
+    }
+  }
+}
+
+const ancestry = (folder: string): string[] =>
+  dirname(folder) === folder ? [folder] : [folder, ...ancestry(dirname(folder))];
+
+const place = (file: string, line: number) => (line > 0 ? `${file}, line ${line}` : file);
+
+function missingImport(file: string, text: string, name: string, tried: string[]) {
+  const line = text.split("\n").findIndex((each) => each.includes("import") && each.includes(name)) + 1;
+  return usageError(
+    "missing_import",
+    `${place(file, line)}: the import "${name}" was not found.${tried.length > 0 ? ` Tried ${tried.join(", ")}.` : ""}`,
+    "Name the folder that the import's path starts in, with -I or `include`.",
+  );
+}
+
+function parseInto(root: protobuf.Root, file: string, text: string): protobuf.IParserResult {
+  try {
+    return parseAs(file, text, root);
+  } catch (error) {
+    const [, what, line] = /^(.*?)(?: \((?:.*, )?line (\d+)\))?$/s.exec(messageOf(error)) ?? [];
+    const where = place(file, line ? Number(line) : firstLineWith(messageOf(error), file, text));
+    const cause = what.replace(/^illegal \w+ 'null'.*/, "the text ends too soon");
+    throw usageError("bad_definition", `${where}: ${cause}.`, "Correct the definition, and run the command again.");
+  }
+}
+
+function parseAs(file: string, text: string, root: protobuf.Root): protobuf.IParserResult {
+  Object.assign(protobuf.parse, { filename: file });
+  return protobuf.parse(text, root, PARSING);
+}
+
+/** The parser gives no line for a name or number used twice, so this finds the fewest lines that fail alike, or 0. */
+function firstLineWith(problem: string, file: string, text: string): number {
+  const lines = text.split("\n");
+  const fails = (count: number) => {
+    try {
+      parseAs(file, lines.slice(0, count).join("\n"), new protobuf.Root());
+      return false;
+    } catch (error) {
+      return messageOf(error) === problem;
+    }
+  };
+  let [good, bad] = [0, fails(lines.length) ? lines.length : 0];
+  while (bad - good > 1) {
+    const middle = (good + bad) >> 1;
+    if (fails(middle)) bad = middle;
+    else good = middle;
+  }
+  return bad;
+}
