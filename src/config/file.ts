@@ -48,6 +48,8 @@ export class ConfigFile {
     this.document = parseDocument(text.replace(/\r(?!\n)/g, "\n"), { ...YAML_OPTIONS, lineCounter: this.#lines });
     // Later syntax errors mostly follow from the first.
     const [fault] = this.document.errors;
+    const pastedSpace = text.search(/(?<=(^|:|-) *)\u00A0/m);
+    if (fault && pastedSpace >= 0) throw this.#errorAt(pastedSpace, "this line has a no-break space; use a plain one");
     if (fault) throw this.#errorAt(fault.pos[0], SYNTAX_FAULTS[fault.code] ?? OTHER_FAULT);
     this.data = this.#toData();
   }

@@ -202,6 +202,7 @@ test("syntax errors give the line and the cause", async () => {
   expect(await faultsIn(`${SMALL}    source: again\n`)).toEqual(["12: this key is given twice."]);
   expect(await faultsIn(`${SMALL}    cron: */5 * * * *\n`)).toEqual([expect.stringMatching(/^12: .*quotes/)]);
   expect(await faultsIn(`${SMALL}    table: *.pb\n`)).toEqual([expect.stringMatching(/^12: .*quotes/)]);
+  expect(await faultsIn(`log_level:\u00A0info\n${SMALL}`)).toEqual([expect.stringMatching(/^1: .*no-break space/)]);
   expect(await faultsIn(Buffer.from(`\uFEFF${SMALL}`, "utf16le"))).toEqual([expect.stringContaining("UTF-8")]);
 });
 
