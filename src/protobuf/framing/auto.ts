@@ -72,6 +72,8 @@ export function bestFramings(framings: Framing[], sample: Buffer, final: boolean
   const convinced = best.some((trial) => !trial.waiting && (trial.doubt < 0.5 || trial.records.starts.length > 10));
   if (!convinced && sample.length < LONGEST_FRAME && trials.some((trial) => trial.waiting)) return undefined;
   // One message with no line end is also a `newline` input, but `single` is the plainer name for it.
-  const ranked = best.toSorted((a, b) => Number(b.framing === "single") - Number(a.framing === "single"));
+  const ranked = best.toSorted(
+    (a, b) => a.doubt - b.doubt || Number(b.framing === "single") - Number(a.framing === "single"),
+  );
   return ranked.filter((trial, i) => !ranked.slice(0, i).some((other) => sameMessages(trial.records, other.records)));
 }

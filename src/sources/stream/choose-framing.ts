@@ -12,7 +12,7 @@ const ROWS_TRIED = 1000;
 
 export interface Chooser {
   message: string;
-  /** Why `newline` cannot frame this message, if it cannot. */
+  /** A field whose tag is the newline byte, which rules out `newline`. */
   newlineClash?: string;
   judge(): Promise<Judge>;
 }
@@ -45,16 +45,17 @@ function framingInLedger({ bytes, final }: Content, history: History): Framing |
 
 function reasonFor({ records, misfits }: Trial, message: string): string {
   const tried = records.starts.length;
-  const fit = tried === 1 ? "its first record is" : `${tried - misfits} of its first ${tried} records are`;
-  return `read that way ${fit} ${message}, and no other framing does as well`;
+  const fit = tried === 1 ? "the first record decodes" : `${tried - misfits} of the first ${tried} records decode`;
+  return `${fit} as ${message}, and no other framing does better`;
 }
 
 function nothingFits(origin: string, { message, newlineClash }: Chooser): Error {
+  const untried = newlineClash ? ` newline was not tried, since the tag of ${newlineClash} is that byte.` : "";
   return failure(
     "no_framing_fits",
     `${origin} does not hold ${message} messages in any framing, so the message type is probably not the right one.`,
     "Check `message` (--message) and the .proto, and that the input is whole. If they are right, set `framing` " +
-      `(--framing) to see what is wrong with each record.${newlineClash ? ` newline was not tried: ${newlineClash}` : ""}`,
+      `(--framing) to see what is wrong with each record.${untried}`,
   );
 }
 

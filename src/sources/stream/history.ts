@@ -16,8 +16,7 @@ export interface Known {
 /** What all inputs that start with the same record have in their names. */
 export const familyOf = (firstRecord: Buffer): string => `${PREFIX}${hash("sha256", firstRecord).slice(0, 32)}:`;
 
-export const layoutOf = (message: string, rows: string | undefined, framing: Framing): string =>
-  `message ${message}${rows ? `, rows ${rows}` : ""}, framing ${framing}`;
+export const layoutOf = (recordKind: string, framing: Framing): string => `message ${recordKind}, framing ${framing}`;
 
 export const framingOf = (range: Range): Framing => FRAMINGS.find((name) => range.layout.endsWith(` ${name}`))!;
 

@@ -29,16 +29,18 @@ export async function openStream(options: StreamOptions, { home }: SourceContext
   const { framing } = options.protobuf;
   if (framing === "newline" && newlineClash) {
     const hint = "Write the messages with varint framing, or as base64-lines.";
-    throw usageError("newline_clash", `newline framing cannot be used for ${message}: ${newlineClash}`, hint);
+    const reason = `the tag of its field 1, ${newlineClash}, is the newline byte, so the end of a message cannot be found`;
+    throw usageError("newline_clash", `newline framing cannot be used for ${message}: ${reason}.`, hint);
   }
   const decoder = { format: "protobuf", plan } as const;
+  const recordKind = rows ? `${message}, rows ${rows}` : message;
   let judge: Promise<Judge> | undefined;
   const settings: Settings = {
     message,
     newlineClash,
     framing,
     append: options.on_change === "append",
-    layout: (chosen) => layoutOf(message, rows, chosen),
+    layout: (chosen) => layoutOf(recordKind, chosen),
     judge: () => (judge ??= createDecoder(decoder).then(judgeBy)),
   };
   return {
@@ -47,7 +49,8 @@ export async function openStream(options: StreamOptions, { home }: SourceContext
     fields,
     key: [],
     decoder,
-    misfitHint: `Check that the input holds ${message} messages${framing === "auto" ? "" : ` in ${framing} framing`}. The message type (--message) is the likely cause.`,
+    recordKind,
+    misfitHint: `Check \`message\` (--message) and \`framing\` (--framing): the input may not hold ${message} messages.`,
     async *units(pass) {
       const listed = inputs.list();
       const stamps = new Stamps(home, inputs.address);
