@@ -40,7 +40,11 @@ export function addLoad(program: Command): void {
 async function runLoad(invocation: Invocation<LoadFlags>): Promise<Outcome> {
   const { flags, mode } = invocation;
   const { force, fromBundleId, toBundleId } = flags;
-  const { describeLoad, load } = await engine();
+  const { describeLoad, load, usageError } = await engine();
+  if (invocation.args.includes("-") && process.stdin.isTTY) {
+    const hint = "Pipe the data in, as in `cat feed.pb | dlt load - --proto feed.proto`.";
+    throw usageError("bad_usage", 'The input is "-", but standard input is a terminal.', hint);
+  }
   const { connection, logLevel } = await chosenConnection(invocation);
 
   if (flags.connection !== undefined && !flags.yes && canAsk(mode)) {
