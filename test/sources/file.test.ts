@@ -1,9 +1,10 @@
 import { execFile, execFileSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { createRequire, syncBuiltinESMExports } from "node:module";
+import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync, zstdCompressSync } from "node:zlib";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { ids, notes, varint } from "../support/frames.ts";
 import { loader } from "./stream/harness.ts";
 
@@ -91,4 +92,15 @@ test("a named pipe is read as a stream", async () => {
   execFileSync("mkfifo", [path("pipe")]);
   execFile("cp", [path("a"), path("pipe")]);
   expect((await load({ path: "pipe" })).ids).toEqual([1, 2, 3]);
+});
+
+test("standard input loads once, and says so when it is asked for again", async () => {
+  const { open } = loader();
+  const stdin = vi.spyOn(process, "stdin", "get").mockReturnValue(Readable.from([gzipSync(notes(1, 3))]));
+  onTestFinished(() => stdin.mockRestore());
+  const source = await open({ path: "-" });
+  const pass = { ledger: { entries: async () => [] }, emit() {}, signal: new AbortController().signal };
+  const range = { origin: "standard input", start: 0, end: notes(1, 3).length };
+  expect(await Array.fromAsync(source.units(pass))).toMatchObject([{ range }]);
+  await expect(Array.fromAsync(source.units(pass))).rejects.toMatchObject({ code: "input_spent" });
 });

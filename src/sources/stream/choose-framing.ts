@@ -3,11 +3,10 @@ import { bestFramings, type Judge, type Trial } from "../../protobuf/framing/aut
 import { findFrames } from "../../protobuf/framing/index.ts";
 import { FRAMINGS, type Framing } from "../../protobuf/options.ts";
 import type { Decoder } from "../../table/batch.ts";
-import type { Content } from "./content.ts";
+import { type Content, SAMPLE_BYTES } from "./content.ts";
 import { larger } from "./cut.ts";
 import { familyOf, framingOf, type History } from "./history.ts";
 
-export const SAMPLE_BYTES = 64 * 1024;
 const ROWS_TRIED = 1000;
 
 export interface Chooser {

@@ -5,6 +5,8 @@ import { concatReads, type Read, type Stored } from "./input.ts";
 import { Spool } from "./spool.ts";
 
 export const UNIT_BYTES = 4 * MIB;
+/** How much is read of an input to tell what it is. */
+export const SAMPLE_BYTES = 64 * 1024;
 
 const copyOf = (bytes: Buffer) => Buffer.from(new Uint8Array(bytes).buffer);
 

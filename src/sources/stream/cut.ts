@@ -1,11 +1,12 @@
 import { failure } from "../../errors.ts";
+import { MAX_MESSAGE_BYTES } from "../../limits.ts";
 import type { Frames } from "../../protobuf/framing/frames.ts";
 import { findFrames, LONGEST_FRAME } from "../../protobuf/framing/index.ts";
 import type { Framing } from "../../protobuf/options.ts";
 import type { Content } from "./content.ts";
 
 /** The next size to try when `size` bytes were too few to hold a frame. */
-export const larger = (size: number): number => Math.min(4 * size, LONGEST_FRAME);
+export const larger = (size: number): number => (4 * size < MAX_MESSAGE_BYTES ? 4 * size : LONGEST_FRAME);
 
 /**
  * The whole frames in the next `size` bytes, or in as many more as the first needs. None means that the input has no

@@ -1,4 +1,4 @@
-import type { Hash } from "node:crypto";
+import { createHash, type Hash } from "node:crypto";
 import type { Range } from "../../ledger/entry.ts";
 
 const SHORT_DIGITS = 6;
@@ -37,6 +37,18 @@ export function fingerprint(hash: Hash, bytes: Buffer, open: boolean): Pick<Rang
 }
 
 export const isOpen = (range: Range): boolean => range.details.endsWith(OPEN);
+
+/** A quick test of whether an input's first range may agree with content that starts with `head`. */
+export function mayAgreeWith(head: Buffer): (first: Range) => boolean {
+  const { details } = fingerprint(createHash("sha256"), head, false);
+  return (first) => {
+    // Each short hash covers all before it, so the last that both have speaks for the rest.
+    const end = Math.min(details.length, first.details.length - Number(isOpen(first)));
+    let at = Math.max(0, end - SHORT_DIGITS);
+    while (at < end && details.charCodeAt(at) === first.details.charCodeAt(at)) at++;
+    return at === end || first.start > 0;
+  };
+}
 
 /** In order, up to the first gap. */
 export function* checkpointsOf(ranges: Range[]): Generator<Checkpoint, undefined> {

@@ -25,6 +25,8 @@ export const endOf = (known: Known): number => known.ranges.at(-1)!.end;
 export const hasGap = ({ ranges }: Known): boolean =>
   ranges.some(({ start }, i) => start !== (ranges[i - 1]?.end ?? 0));
 
+const familyIn = (input: string) => input.slice(0, input.lastIndexOf(":") + 1);
+
 function file(index: Map<string, Set<Known>>, key: string, known: Known): void {
   index.set(key, (index.get(key) ?? new Set<Known>()).add(known));
 }
@@ -48,20 +50,22 @@ export class History {
     known.ranges.push(range);
     this.inputs.set(input, known);
     this.framings.add(framingOf(range));
-    file(this.#byFamily, input.slice(0, input.lastIndexOf(":") + 1), known);
+    file(this.#byFamily, familyIn(input), known);
     file(this.#byOrigin, range.origin, known);
   }
 
   forget(known: Known): void {
     this.inputs.delete(known.input);
+    this.#byFamily.get(familyIn(known.input))?.delete(known);
+    for (const { origin } of known.ranges) this.#byOrigin.get(origin)?.delete(known);
   }
 
   family(family: string): Known[] {
-    return this.#current(this.#byFamily.get(family));
+    return [...(this.#byFamily.get(family) ?? [])];
   }
 
   from(origin: string): Known[] {
-    return this.#current(this.#byOrigin.get(origin));
+    return [...(this.#byOrigin.get(origin) ?? [])];
   }
 
   /** The name of a family's next input. Two processes that race for it pick the same one, and so collide. */
@@ -69,9 +73,5 @@ export class History {
     let variant = this.#byFamily.get(family)?.size ?? 0;
     while (this.inputs.has(family + variant)) variant++;
     return family + variant;
-  }
-
-  #current(found: Set<Known> = new Set()): Known[] {
-    return [...found].filter((known) => this.inputs.get(known.input) === known);
   }
 }

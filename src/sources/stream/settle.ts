@@ -2,7 +2,8 @@ import type { Hash } from "node:crypto";
 import { failure, usageError } from "../../errors.ts";
 import type { Emit } from "../../events.ts";
 import { compare, type Comparison } from "./compare.ts";
-import type { Content } from "./content.ts";
+import { type Content, SAMPLE_BYTES } from "./content.ts";
+import { mayAgreeWith } from "./fingerprint.ts";
 import { endOf, familyOf, type History, type Known } from "./history.ts";
 
 /** What is to be done with an input. */
@@ -64,8 +65,11 @@ export async function settle(question: Question): Promise<Verdict> {
     return { action: "replace", input: isKin(old) ? old.input : history.nextInput(family), old, sameContent };
   };
 
+  // Thousands of files may share a header record, so most of a family is ruled out without a comparison.
+  const mayAgree = mayAgreeWith(content.bytes.subarray(0, SAMPLE_BYTES));
+  const kin = history.family(family).filter(({ ranges }) => mayAgree(ranges[0]));
   // The same bytes have another first record when they are framed another way, or when that record has grown.
-  const candidates = [...history.family(family), ...history.from(origin).filter((known) => !isKin(known))];
+  const candidates = [...new Set([...history.from(origin), ...kin])];
   const results = (await compare(content, candidates)).filter((it) => isKin(it.known) || it.agreedRanges > 0);
 
   const [whole] = results.filter((it) => it.outcome === "whole").toSorted((a, b) => b.agreed - a.agreed);

@@ -51,6 +51,12 @@ export async function openStream(options: StreamOptions, { home }: SourceContext
     decoder,
     recordKind,
     misfitHint: `Check \`message\` (--message) and \`framing\` (--framing): the input may not hold ${message} messages.`,
+    measure: "bytes",
+    async extent(pass) {
+      const stamps = new Stamps(home, inputs.address);
+      const [history] = await Promise.all([History.read(pass.ledger), stamps.read()]);
+      return new Sweep(pass, settings, history, stamps).extent(inputs.list());
+    },
     async *units(pass) {
       const listed = inputs.list();
       const stamps = new Stamps(home, inputs.address);

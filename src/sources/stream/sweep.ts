@@ -1,8 +1,8 @@
 import { DltError, reportOf } from "../../errors.ts";
 import type { Framing } from "../../protobuf/options.ts";
 import type { Pass, Unit } from "../source.ts";
-import { type Chooser, chooseFraming, SAMPLE_BYTES } from "./choose-framing.ts";
-import { Content } from "./content.ts";
+import { type Chooser, chooseFraming } from "./choose-framing.ts";
+import { Content, SAMPLE_BYTES } from "./content.ts";
 import { nextFrames } from "./cut.ts";
 import { endOf, framingOf, hasGap, type History, type Known } from "./history.ts";
 import type { Input } from "./input.ts";
