@@ -18,7 +18,7 @@ export const STAGE_MANIFEST = {
   version: manifest.version,
   type: "module",
   main: "main.js",
-  pkg: { assets: ["*.js", `${BINDINGS}/*`] },
+  pkg: { assets: ["*.js", "duckdb/*"] },
 };
 
 const rewrite = (name: string, filter: RegExp, from: string, to: string): Plugin => ({
@@ -56,16 +56,18 @@ export async function bundle(): Promise<void> {
     minifySyntax: true,
     minifyWhitespace: true,
     define: {
+      BUNDLE_FOLDER: "import.meta.dirname",
       "process.env.NODE_ENV": '"production"',
       "process.env.DLT_VERSION": JSON.stringify(manifest.version),
       "process.env.DLT_COMMIT": JSON.stringify(commit()),
     },
     banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
-    external: ["react-devtools-core", "@duckdb/node-bindings-*"],
+    alias: { "@duckdb/node-bindings": "./build/duckdb-bindings.cjs" },
+    external: ["react-devtools-core"],
     plugins: [leanZod, noInkDevtools],
     logLevel: "warning",
   });
-  cpSync(join(ROOT, BINDINGS), join(STAGE, BINDINGS), { recursive: true, dereference: true });
+  cpSync(join(ROOT, BINDINGS), join(STAGE, "duckdb"), { recursive: true, dereference: true });
   writeFileSync(join(STAGE, "package.json"), JSON.stringify(STAGE_MANIFEST));
 }
 

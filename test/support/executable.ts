@@ -9,7 +9,7 @@ const root = join(import.meta.dirname, "../..");
 export const DLT_BIN = resolve(root, process.env.DLT_BIN || join(process.env.DLT_BUILD_DIR || "build", "dlt"));
 
 // The executable unpacks DuckDB's library on first use. One copy serves every test.
-const NATIVE_CACHE = join(root, "node_modules/.cache/dlt-native");
+const CACHE = join(root, "node_modules/.cache");
 
 let home;
 
@@ -31,7 +31,7 @@ export function environment() {
     HOME: testHome(),
     USERPROFILE: testHome(),
     DLT_HOME: join(testHome(), "state"),
-    PKG_NATIVE_CACHE_PATH: NATIVE_CACHE,
+    XDG_CACHE_HOME: CACHE,
   };
 }
 

@@ -1,0 +1,40 @@
+// Takes the place of @duckdb/node-bindings in the bundle. The system loads libraries from real files only. pkg would
+// unpack them too, but it compares all 96 MB on every start; this unpacks them once for each version.
+const { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } = require("node:fs");
+const { homedir } = require("node:os");
+const { join } = require("node:path");
+const { isSea } = require("node:sea");
+const { version } = require("@duckdb/node-api/package.json");
+const { failure, messageOf } = require("../src/errors.ts");
+
+function copyIfMissing(from, to) {
+  if (statSync(to, { throwIfNoEntry: false })?.size === statSync(from).size) return;
+  // Another process may be loading the file, or unpacking it too.
+  const draft = `${to}.${crypto.randomUUID()}`;
+  try {
+    writeFileSync(draft, readFileSync(from), { flush: true });
+    renameSync(draft, to);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+function unpack(packed) {
+  const cache = process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
+  const folder = join(cache, "dlt", `duckdb-${version}-${process.platform}-${process.arch}`);
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    for (const name of readdirSync(packed)) copyIfMissing(join(packed, name), join(folder, name));
+    return folder;
+  } catch (error) {
+    const message = `Cannot unpack DuckDB's library into ${folder}: ${messageOf(error)}.`;
+    throw failure(
+      "cache_not_writable",
+      message,
+      "Set XDG_CACHE_HOME to a folder that you can write, with 100 MB free.",
+    );
+  }
+}
+
+const packed = join(BUNDLE_FOLDER, "duckdb");
+process.dlopen(module, join(isSea() ? unpack(packed) : packed, "duckdb.node"));
