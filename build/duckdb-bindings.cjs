@@ -2,7 +2,7 @@
 // unpack them too, but it compares all 96 MB on every start; this unpacks them once for each version.
 const { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } = require("node:fs");
 const { homedir } = require("node:os");
-const { join } = require("node:path");
+const path = require("node:path");
 const { isSea } = require("node:sea");
 const { version } = require("@duckdb/node-api/package.json");
 const { failure, messageOf } = require("../src/errors.ts");
@@ -20,11 +20,11 @@ function copyIfMissing(from, to) {
 }
 
 function unpack(packed) {
-  const cache = process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
-  const folder = join(cache, "dlt", `duckdb-${version}-${process.platform}-${process.arch}`);
+  const cache = process.env.XDG_CACHE_HOME || path.join(homedir(), ".cache");
+  const folder = path.join(cache, "dlt", `duckdb-${version}-${process.platform}-${process.arch}`);
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    for (const name of readdirSync(packed)) copyIfMissing(join(packed, name), join(folder, name));
+    for (const name of readdirSync(packed)) copyIfMissing(path.join(packed, name), path.join(folder, name));
     return folder;
   } catch (error) {
     const message = `Cannot unpack DuckDB's library into ${folder}: ${messageOf(error)}.`;
@@ -36,5 +36,5 @@ function unpack(packed) {
   }
 }
 
-const packed = join(BUNDLE_FOLDER, "duckdb");
-process.dlopen(module, join(isSea() ? unpack(packed) : packed, "duckdb.node"));
+const packed = path.join(BUNDLE_FOLDER, "duckdb");
+process.dlopen(module, path.join(isSea() ? unpack(packed) : packed, "duckdb.node"));

@@ -43,7 +43,8 @@ export const isTransient = (error: unknown): error is DltError =>
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 export function reportOf(error: unknown): ErrorReport {
-  if (error instanceof DltError) return { kind: error.kind, code: error.code, message: error.message, hint: error.hint };
+  if (error instanceof DltError)
+    return { kind: error.kind, code: error.code, message: error.message, hint: error.hint };
   return {
     kind: "failure",
     code: "internal",
