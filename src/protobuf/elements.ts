@@ -35,13 +35,17 @@ export interface Element {
 /** Walks down `rows` without reading the elements, so that a record of any size is taken a few rows at a time. */
 export function* elementsOf(plan: DecodePlan, records: Records): Generator<Element> {
   const cursor = new Cursor(records.bytes);
-  const wanted = plan.rows.map(
-    (_, level) => new Set(plan.columns.filter((column) => column.level === level).map(({ path }) => path[0].number)),
-  );
+  const messages = plan.rows.map((_, level) => messageAt(plan, plan.rows.slice(0, level)));
+  const wanted = messages.map(({ fields }, level) => {
+    const read = plan.columns.filter((column) => column.level === level).map(({ path }) => path[0]);
+    // A member of a oneof is NULL when a rival comes after it.
+    const rivals = fields.filter(({ oneof }) => oneof >= 0 && read.some((field) => field.oneof === oneof));
+    return new Set([...read, ...rivals].map(({ number }) => number));
+  });
 
   /** Checks a message's own fields and sorts them. A singular step may come in parts, or lose to a rival in a oneof. */
   function survey(parent: Enclosing | undefined, level: number, parts: Spans) {
-    const message = messageAt(plan, plan.rows.slice(0, level));
+    const message = messages[level];
     const step = plan.rows[level];
     const enclosing: Enclosing = { parent, level, step, others: [], wanted: [], unknown: undefined };
     let inner: Spans = [];
@@ -57,7 +61,7 @@ export function* elementsOf(plan: DecodePlan, records: Records): Generator<Eleme
           inner = [];
         } else {
           extend(enclosing.others, from, to);
-          if (field && (field.oneof >= 0 || wanted[level].has(field.number))) extend(enclosing.wanted, from, to);
+          if (field && wanted[level].has(field.number)) extend(enclosing.wanted, from, to);
         }
       });
     }

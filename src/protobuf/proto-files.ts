@@ -77,7 +77,7 @@ function parseInto(root: protobuf.Root, file: string, text: string): protobuf.IP
   } catch (error) {
     const [, what, line] = /^(.*?)(?: \((?:.*, )?line (\d+)\))?$/s.exec(messageOf(error)) ?? [];
     const where = place(file, line ? Number(line) : firstLineWith(messageOf(error), file, text));
-    const cause = what.replace(/^illegal \w+ 'null'.*/, "the text ends too soon");
+    const cause = what.replace(/^illegal .+ 'null'.*/, "the text ends too soon");
     throw usageError("bad_definition", `${where}: ${cause}.`, "Correct the definition, and run the command again.");
   }
 }

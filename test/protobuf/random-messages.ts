@@ -1,0 +1,82 @@
+import fc from "fast-check";
+import protobuf from "protobufjs";
+
+const wide = (min, max) => fc.bigInt({ min, max }).map(String);
+const [signed32, unsigned32] = [fc.integer(), fc.integer({ min: 0, max: 2 ** 32 - 1 })];
+const [signed64, unsigned64] = [wide(-(2n ** 63n), 2n ** 63n - 1n), wide(0n, 2n ** 64n - 1n)];
+const noNegativeZero = (value) => value + 0;
+
+const KEYS = {
+  int32: signed32,
+  sint32: signed32,
+  sfixed32: signed32,
+  uint32: unsigned32,
+  fixed32: unsigned32,
+  int64: signed64,
+  sint64: signed64,
+  sfixed64: signed64,
+  uint64: unsigned64,
+  fixed64: unsigned64,
+  bool: fc.boolean(),
+  string: fc.oneof(fc.string({ unit: "binary-ascii" }), fc.string({ unit: "binary" })).filter((s) => s !== "__proto__"),
+};
+
+const VALUES = {
+  ...KEYS,
+  bytes: fc.uint8Array(),
+  float: fc.float().map(noNegativeZero),
+  double: fc
+    .oneof(
+      fc.double(),
+      fc.integer().map((thousandths) => thousandths / 1000),
+    )
+    .map(noNegativeZero),
+  E: fc.constantFrom(0, 1, -5),
+};
+
+const MESSAGES = ["M", "N", "O"];
+
+const field = fc.record({
+  type: fc.oneof({ arbitrary: fc.constantFrom(...Object.keys(VALUES)), weight: 2 }, fc.constantFrom(...MESSAGES)),
+  label: fc.constantFrom("plain", "optional", "repeated", "map", "oneof"),
+  key: fc.constantFrom(...Object.keys(KEYS)),
+  number: fc.oneof(fc.integer({ min: 1, max: 40 }), fc.integer({ min: 20_000, max: 2 ** 29 - 1 })),
+});
+
+function messageText(name, fields, syntax) {
+  const line = ({ type, label, key, number }) => {
+    const labels = { plain: syntax === "proto2" ? "optional" : "", oneof: "" };
+    return `${label === "map" ? `map<${key}, ${type}>` : `${labels[label] ?? label} ${type}`} f${number} = ${number};`;
+  };
+  const { members = [], others = [] } = Object.groupBy(fields, ({ label }) =>
+    label === "oneof" ? "members" : "others",
+  );
+  const oneof = members.length > 0 ? `oneof o { ${members.map(line).join(" ")} }` : "";
+  return `message ${name} { ${others.map(line).join(" ")} ${oneof} }`;
+}
+
+function objectOf(type, depth) {
+  const model = {};
+  for (const { name, type: valueType, resolvedType, repeated, map, keyType } of type.fieldsArray) {
+    if (!(valueType in VALUES) && depth === 0) continue;
+    const value = VALUES[valueType] ?? objectOf(resolvedType, depth - 1);
+    if (map) model[name] = fc.dictionary(KEYS[keyType].map(String), value, { maxKeys: 3 });
+    else model[name] = repeated ? fc.array(value, { maxLength: 3 }) : value;
+  }
+  return fc.record(model, { requiredKeys: [] });
+}
+
+/** A random definition of M, its protobufjs type, and messages. Some are two joined, which is a merge. */
+export const samples = fc
+  .tuple(
+    fc.constantFrom("proto2", "proto3"),
+    ...MESSAGES.map(() => fc.uniqueArray(field, { selector: ({ number }) => number, minLength: 1, maxLength: 8 })),
+  )
+  .chain(([syntax, ...lists]) => {
+    const messages = lists.map((fields, index) => messageText(MESSAGES[index], fields, syntax));
+    const definition = `syntax = "${syntax}"; enum E { A = 0; B = 1; C = -5; } ${messages.join(" ")}`;
+    const type = protobuf.parse(definition, { keepCase: true }).root.resolveAll().lookupType("M");
+    const encoded = objectOf(type, 2).map((object) => type.encode(type.fromObject(object)).finish());
+    const wire = fc.array(encoded, { minLength: 1, maxLength: 2 }).map((parts) => Buffer.concat(parts));
+    return fc.array(wire, { minLength: 1, maxLength: 6 }).map((wires) => ({ definition, type, wires }));
+  });
