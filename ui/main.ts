@@ -16,21 +16,27 @@ async function fail(error: unknown, args: string[]): Promise<number> {
     return printFailure(reportOf(error), json);
   }
   if (error.exitCode === 0) return EXIT.done;
-  const message = error.code === "commander.help" ? "No command was given." : sentence(error.message);
+  const showedHelp = error.code === "commander.help";
+  if (showedHelp && !json) return EXIT.usage;
+  const message = showedHelp ? "No command was given." : sentence(error.message);
   const hint = "Add --help to see the options and some examples.";
   return printFailure({ kind: "usage", code: "bad_usage", message, hint }, json);
 }
 
-async function main(args: string[]): Promise<void> {
-  quitOnClosedPipe();
-  try {
-    await createProgram().parseAsync(args, { from: "user" });
-  } catch (error) {
-    process.exitCode = await fail(error, args);
-  }
+async function end(exitCode?: number): Promise<never> {
+  process.exitCode = exitCode ?? process.exitCode;
   await flushOutput();
   // An idle socket or an open standard input must not keep the user waiting.
   process.exit();
 }
 
-void main(process.argv.slice(2));
+function main(args: string[]): void {
+  const endInFailure = (error: unknown) => void fail(error, args).then(end);
+  process.once("uncaughtException", endInFailure);
+  quitOnClosedPipe();
+  createProgram()
+    .parseAsync(args, { from: "user" })
+    .then(() => end(), endInFailure);
+}
+
+main(process.argv.slice(2));

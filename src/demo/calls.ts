@@ -41,7 +41,7 @@ const INCIDENTS = [
   { weight: 2, code: "B1", description: "Break-in", urgency: "Yes" },
 ];
 
-const FIRST_DAY = Date.UTC(2024, 2, 1) / 1000;
+const CALLS = 200_000;
 const DAY = 86_400;
 const MEAN_GAP_SECONDS = 3;
 
@@ -49,18 +49,24 @@ const MEAN_GAP_SECONDS = 3;
 const weighted = <Item extends { weight: number }>(items: Item[]): Item[] =>
   items.flatMap((item) => Array.from({ length: item.weight }, () => item));
 
-const timeText = (seconds: number): string => new Date(seconds * 1000).toISOString().slice(0, 19);
+const twoDigits = (value: number): string => String(Math.floor(value)).padStart(2, "0");
 
-/** The same calls every time, in order of time, and busiest in the evening. */
-export function* madeUpCalls(count: number) {
+/** A time in March 2024, by hand: Date would take most of the demo's time. */
+function timeText(seconds: number): string {
+  const clock = `${twoDigits((seconds / 3600) % 24)}:${twoDigits((seconds / 60) % 60)}:${twoDigits(seconds % 60)}`;
+  return `2024-03-${twoDigits(1 + seconds / DAY)}T${clock}`;
+}
+
+/** The same calls every time: nearly six days of them, busiest in the evening. */
+export function* madeUpCalls() {
   let seed = 1;
   const random = () => (seed = (seed * 48_271) % 0x7fff_ffff) / 0x7fff_ffff;
   const below = (limit: number) => Math.floor(random() * limit);
   const boroughs = weighted(BOROUGHS);
   const incidents = weighted(INCIDENTS);
-  let clock = FIRST_DAY;
+  let clock = 0;
 
-  for (let index = 0; index < count; index++) {
+  for (let index = 0; index < CALLS; index++) {
     const busyness = 1.2 + 0.7 * Math.cos(2 * Math.PI * ((clock % DAY) / DAY - 0.75));
     clock += (2 * random() * MEAN_GAP_SECONDS) / busyness;
     const borough = boroughs[below(boroughs.length)];

@@ -7,7 +7,6 @@ import { failure, messageOf } from "../errors.ts";
 import { dltHome } from "../home.ts";
 import { CALL_DEFINITION, madeUpCalls } from "./calls.ts";
 
-const CALLS = 200_000;
 const PIECE_BYTES = 1 << 20;
 
 const COLUMNS = {
@@ -22,7 +21,7 @@ async function* encodedCalls(): AsyncGenerator<Uint8Array> {
   const { default: protobuf } = await import("protobufjs");
   const type = protobuf.parse(CALL_DEFINITION, { keepCase: true }).root.lookupType("Call");
   let writer = protobuf.Writer.create();
-  for (const call of madeUpCalls(CALLS)) {
+  for (const call of madeUpCalls()) {
     writer.bytes(type.encode(call).finish());
     if (writer.pos < PIECE_BYTES) continue;
     yield writer.finish();

@@ -3,16 +3,15 @@ import { sep } from "node:path";
 import { styleText } from "node:util";
 import type { Command } from "commander";
 import type { Connection } from "../../src/index.ts";
-import { action, engine, type Invocation } from "../command.ts";
+import { action, engine, type Invocation, watchLoad } from "../command.ts";
 import { EXIT } from "../exit-codes.ts";
 import { printable } from "../output/printable.ts";
 import type { Outcome } from "../output/result.ts";
 import { print } from "../output/streams.ts";
-import { watchLoad } from "../output/watch.ts";
 
 const LATEST = "select call_timestamp, borough, description from calls order by 1 desc limit 3";
 const BY_BOROUGH = "select borough, count(*) as calls from calls group by 1 order by 2 desc";
-const BY_HOUR = "select date_trunc('hour', call_timestamp) as hour, count(*) as calls from calls group by 1";
+const BY_HOUR = "select date_trunc('hour', call_timestamp), count(*) from calls group by 1";
 
 export function addDemo(program: Command): void {
   program
@@ -55,7 +54,8 @@ const nextSteps = (folder: string): string[] => [
   "",
   styleText("bold", "Try next:"),
   `  cd ${shellPath(folder)}`,
-  `  dlt query --to calls.duckdb --chart "${BY_HOUR}"`,
+  "  dlt query --to calls.duckdb --chart \\",
+  `    "${BY_HOUR}"`,
   "  dlt load calls.pb --proto calls.proto --to postgres://localhost/mydb",
   "  dlt --help",
 ];

@@ -13,8 +13,8 @@ type Row = (string | null)[];
 
 const GAP = "  ";
 const NULL = "NULL";
-/** Text cut shorter than this says too little, so columns are left out instead. */
-const NARROWEST = 12;
+/** Room for a time to the second. Rather than cut text any shorter, columns are left out. */
+const NARROWEST = 20;
 
 const sum = (widths: number[]) => widths.reduce((total, width) => total + width + GAP.length, -GAP.length);
 

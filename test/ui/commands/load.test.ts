@@ -46,6 +46,12 @@ test("SIGTERM stops a load that is waiting for input", async () => {
   expect(stdout).toContain("Stopped after 0 rows.");
 });
 
+test("a load whose reader leaves ends quietly, and does not look done", async () => {
+  const { child, done } = startDlt(["load", "-", ...PROTO, "--json"], { cwd: notesFolder() });
+  child.stdout.destroy();
+  expect(await done).toMatchObject({ code: 130, stderr: "" });
+});
+
 test("rejects are listed, and replayed once the cause is mended", async () => {
   const cwd = notesFolder(["1", "2", "x\x1b[2J"], { source: { columns: { text: "int32" } } });
   expect(await dlt(["load", "-c", "c"], { cwd })).toMatchObject({

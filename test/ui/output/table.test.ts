@@ -22,8 +22,8 @@ test("wide characters line up, and numbers sit on the right", () => {
 });
 
 test("text is cut and numbers are not", () => {
-  const [, , line] = new Table(headings, 35).lines([["東".repeat(30), "18446744073709551615"]]);
-  expect(line).toBe("東東東東東東…  18446744073709551615");
+  const [, , line] = new Table(headings, 43).lines([["東".repeat(30), "18446744073709551615"]]);
+  expect(line).toBe("東東東東東東東東東東…  18446744073709551615");
 });
 
 test("columns with no room are named", () => {

@@ -2,7 +2,8 @@ import { once } from "node:events";
 import { existsSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { freshDatabase } from "../../support/postgres.ts";
 import { KEY, openTerminal } from "../../support/terminal.ts";
 import { notes, notesFolder, PROTO } from "../notes.ts";
 
@@ -47,6 +48,21 @@ test("Ctrl-C stops it and restores the cursor, in a low window and with NO_COLOR
   expect(terminal.cursorHidden()).toBe(false);
   const escapes = terminal.raw().split("\x1b[");
   expect(escapes.filter((code) => /^([\d;]*m|[23]J)/.test(code))).toEqual([]);
+});
+
+test("a second Ctrl-C quits a load that cannot finish", async () => {
+  const { url, sql } = await freshDatabase();
+  await sql`create table notes (id integer, text text check (pg_sleep(60)::text = ''))`;
+  const args = ["load", "notes.pb", ...PROTO, "--to", url, "--table", "notes"];
+  const terminal = openTerminal(args, { cwd: notesFolder() });
+  const sleepers = () =>
+    sql`select 1 from pg_stat_activity where datname = current_database() and wait_event = 'PgSleep'`;
+  await vi.waitFor(async () => expect(await sleepers()).toHaveLength(1), 30_000);
+  terminal.press(KEY.ctrlC);
+  await terminal.waitFor("Ctrl-C again quits");
+  terminal.press(KEY.ctrlC);
+  expect(await terminal.exited).toBe(130);
+  expect(terminal.cursorHidden()).toBe(false);
 });
 
 test("it reads data from a pipe while it draws", async () => {
