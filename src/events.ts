@@ -1,3 +1,4 @@
+import type { Standing } from "./engine/inspect.ts";
 import type { ErrorReport } from "./errors.ts";
 
 export interface Counts {
@@ -35,6 +36,22 @@ export type LoadEvent =
   | { type: "incomplete"; origin: string; offset: number; message: string }
   | ({ type: "finish" } & LoadResult);
 
+/** What happens around a connection's passes. */
+export type SyncEvent =
+  /** A pass of `sync` begins. It ends with `finish` or `failed`, unless it is stopped while `blocked`. */
+  | { type: "pass" }
+  /** The pass waits for another process on this machine. */
+  | { type: "blocked"; message: string }
+  /** `retryMs` is null when the next try is at the next tick. */
+  | { type: "failed"; error: ErrorReport; retryMs: number | null }
+  /** `next` is in ISO 8601, or null for a cron that never comes. */
+  | { type: "scheduled"; next: string | null }
+  /** Ticks were missed, and one pass follows for them all. */
+  | { type: "late"; message: string }
+  | { type: "standing"; standing: Standing }
+  | { type: "paused" }
+  | { type: "stopped" };
+
 export interface CommittedRange {
   origin: string;
   start: number;
@@ -42,12 +59,12 @@ export interface CommittedRange {
 }
 
 /** An event as listeners get it. `time` is in ISO 8601. */
-export type EngineEvent = LoadEvent & { connection: string; time: string };
+export type EngineEvent = (LoadEvent | SyncEvent) & { connection: string; time: string };
 
 export type Emit = (event: LoadEvent) => void;
 export type Listener = (event: EngineEvent) => void;
 
-export function emitterFor(connection: string, listener: Listener | undefined): Emit {
+export function emitterFor(connection: string, listener: Listener | undefined): (event: LoadEvent | SyncEvent) => void {
   return (event) => {
     try {
       listener?.({ ...event, connection, time: new Date().toISOString() });

@@ -25,6 +25,10 @@ export function action<Flags>(run: (invocation: Invocation<Flags>) => Promise<Ou
 /** The engine takes a while to load, and `version` and --help do without it. */
 export const engine = () => import("../src/index.ts");
 
+/** The views of a load need the engine too. */
+export const watchLoad: typeof import("./output/watch.ts").watchLoad = async (...given) =>
+  (await import("./output/watch.ts")).watchLoad(...given);
+
 export const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
 
 /** Parses a flag that may be given several times. */

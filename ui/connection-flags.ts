@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { Connection } from "../src/index.ts";
+import type { Config, Connection } from "../src/index.ts";
 import { engine, type Invocation, repeated } from "./command.ts";
 
 export interface ConnectionFlags {
@@ -45,13 +45,13 @@ export function withConnectionFlags(command: Command): Command {
 export async function chosenConnection({
   args: inputs,
   flags,
-}: Invocation<ConnectionFlags>): Promise<{ connection: Connection; logLevel?: string }> {
+}: Invocation<ConnectionFlags>): Promise<{ connection: Connection; logLevel?: string; config?: Config }> {
   const { oneShotConnection, readConfig, usageError } = await engine();
   const hint = "Give either inputs, as in `feed.pb --proto feed.proto`, or a connection of the config with -c NAME.";
   if (flags.connection !== undefined) {
     if (inputs.length > 0) throw usageError("bad_usage", "Both -c and an input were given.", hint);
     const config = readConfig(flags.config, [flags.connection]);
-    return { connection: config.connection(flags.connection), logLevel: config.logLevel };
+    return { connection: config.connection(flags.connection), logLevel: config.logLevel, config };
   }
   if (inputs.length === 0) throw usageError("bad_usage", "No input or connection was given.", hint);
   const { proto, include, message, framing, rows, to, table, dedup, schema, endpoint, gateway: gateways } = flags;

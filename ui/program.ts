@@ -7,10 +7,25 @@ import { addInit } from "./commands/init.ts";
 import { addLoad } from "./commands/load.ts";
 import { addQuery } from "./commands/query.ts";
 import { addRejects } from "./commands/rejects.ts";
+import { addVerify } from "./commands/verify.ts";
+import { addStatus } from "./commands/status.ts";
+import { addSync } from "./commands/sync.ts";
 import { addVersion } from "./commands/version.ts";
 
 /** In the order that --help lists them. */
-const COMMANDS = [addDemo, addInit, addLoad, addQuery, addRejects, addEntries, addVersion, addCompletion];
+const COMMANDS = [
+  addDemo,
+  addInit,
+  addLoad,
+  addSync,
+  addStatus,
+  addQuery,
+  addVerify,
+  addRejects,
+  addEntries,
+  addVersion,
+  addCompletion,
+];
 
 export function createProgram(): Command {
   const program = new Command("dlt")

@@ -19,7 +19,7 @@ export interface Config {
   /** The destination, checked, when the config has exactly one. */
   onlyDestination(): DestinationConfig | undefined;
   /** Checks these connections together, each with its schedule. */
-  scheduled(names: string[]): Promise<(Connection & { cron: string })[]>;
+  scheduled(names: string[]): Promise<Connection[]>;
 }
 
 /**
@@ -71,5 +71,5 @@ async function scheduledConnections(file: ConfigFile, names: string[]) {
     connections.push(connection);
   }
   file.refuse(problems);
-  return connections as (Connection & { cron: string })[];
+  return connections as Connection[];
 }

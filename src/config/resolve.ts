@@ -80,7 +80,7 @@ export function resolveConnection(file: ConfigFile, entry: Entry, problems: Prob
 
 export async function cronProblems({ at }: Entry, cron: string | undefined): Promise<Problem[]> {
   const { validate } = await import("node-cron");
-  if (cron !== undefined && validate(cron)) return [];
-  const fault = cron === undefined ? "is required for sync" : "must have five valid fields, or six with seconds first";
+  if (cron === undefined || validate(cron)) return [];
+  const fault = "must have five valid fields, or six with seconds first";
   return [{ path: [...at, "cron"], text: `${fault}. "*/5 * * * *" is every five minutes.` }];
 }

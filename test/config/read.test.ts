@@ -210,6 +210,6 @@ test("cron is judged only for a schedule", async () => {
   const scheduled = (cron) => readConfig(configWith(`${SMALL}    cron: "${cron}"\n`), ["c"]).scheduled(["c"]);
   expect(await scheduled("*/10 * * * * *")).toMatchObject([{ name: "c", cron: "*/10 * * * * *" }]);
   expect((await refusal(() => scheduled("61 * * * *"))).lines[0]).toMatch(/^12: connections\[0\].cron: must have five/);
-  expect((await refusal(() => scheduled(""))).lines[0]).toMatch(/cron: is required for sync/);
+  expect(await scheduled("")).toMatchObject([{ name: "c", cron: undefined }]);
   expect(connectionIn(`${SMALL}    cron: never\n`).cron).toBe("never");
 });

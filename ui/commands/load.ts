@@ -1,11 +1,11 @@
 import { type Command, Option } from "commander";
-import { action, engine, examples, type Invocation, wholeNumber } from "../command.ts";
+import type { Listener } from "../../src/index.ts";
+import { action, engine, examples, type Invocation, watchLoad, wholeNumber } from "../command.ts";
 import { confirm } from "../confirm.ts";
 import { chosenConnection, type ConnectionFlags, withConnectionFlags } from "../connection-flags.ts";
 import { EXIT } from "../exit-codes.ts";
 import { canAsk } from "../output/mode.ts";
 import type { Outcome } from "../output/result.ts";
-import { watchLoad } from "../output/watch.ts";
 
 interface LoadFlags extends ConnectionFlags {
   yes?: boolean;
@@ -40,12 +40,12 @@ export function addLoad(program: Command): void {
 async function runLoad(invocation: Invocation<LoadFlags>): Promise<Outcome> {
   const { flags, mode } = invocation;
   const { force, fromBundleId, toBundleId } = flags;
-  const { describeLoad, load, usageError } = await engine();
+  const { describeLoad, load, usageError, runAlone, withMetrics } = await engine();
   if (invocation.args.includes("-") && process.stdin.isTTY) {
     const hint = "Pipe the data in, as in `cat feed.pb | dlt load - --proto feed.proto`.";
     throw usageError("bad_usage", 'The input is "-", but standard input is a terminal.', hint);
   }
-  const { connection, logLevel } = await chosenConnection(invocation);
+  const { connection, logLevel, config } = await chosenConnection(invocation);
 
   if (flags.connection !== undefined && !flags.yes && canAsk(mode)) {
     const { source, destination, table } = await describeLoad(connection);
@@ -53,9 +53,14 @@ async function runLoad(invocation: Invocation<LoadFlags>): Promise<Outcome> {
     if (!(await confirm(question))) return { result: {}, lines: ["Nothing was loaded."], exitCode: EXIT.interrupted };
   }
 
-  const outcome = await watchLoad({ mode, logLevel }, (controls) =>
-    load(connection, { force, fromBundleId, toBundleId, ...controls }),
-  );
+  const outcome = await watchLoad({ mode, logLevel }, ({ signal, listener }) => {
+    const pass = (listener: Listener) => load(connection, { force, fromBundleId, toBundleId, signal, listener });
+    if (!config) return pass(listener);
+    const { name } = connection;
+    return runAlone({ config: config.path, name }, { signal, listener }, () =>
+      withMetrics(config.prometheus, name, listener, pass),
+    );
+  });
   if (outcome.result.rejected > 0) {
     outcome.lines.push("To see why, run `dlt rejects list` with the same connection, or the same inputs and flags.");
   }

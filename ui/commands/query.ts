@@ -32,9 +32,10 @@ export function addQuery(program: Command): void {
 }
 
 async function runQuery(invocation: Invocation<QueryFlags>): Promise<void> {
-  const { query } = await engine();
+  const { readerOf } = await engine();
   const printer = await printerFor(invocation);
-  await query(await chosenDestination(invocation), invocation.args[0], printer);
+  const destination = await chosenDestination(invocation);
+  await (await readerOf(destination)).query(destination, invocation.args[0], printer);
 }
 
 async function printerFor({ flags, mode }: Invocation<QueryFlags>): Promise<(result: QueryResult) => Promise<void>> {

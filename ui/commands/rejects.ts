@@ -1,11 +1,10 @@
 import type { Command } from "commander";
-import { action, engine, examples, type Invocation, wholeNumber } from "../command.ts";
+import { action, engine, examples, type Invocation, watchLoad, wholeNumber } from "../command.ts";
 import { chosenConnection, type ConnectionFlags, withConnectionFlags } from "../connection-flags.ts";
 import { printable } from "../output/printable.ts";
 import type { Outcome } from "../output/result.ts";
 import { printJson } from "../output/streams.ts";
 import { count, counted, size } from "../output/units.ts";
-import { watchLoad } from "../output/watch.ts";
 
 export function addRejects(program: Command): void {
   const rejects = program
@@ -29,9 +28,10 @@ export function addRejects(program: Command): void {
 }
 
 async function runList(invocation: Invocation<ConnectionFlags & { limit: number }>): Promise<Outcome> {
-  const { listRejects } = await engine();
+  const { readerOf } = await engine();
   const { connection } = await chosenConnection(invocation);
-  const { total, rejects } = await listRejects(connection, { limit: invocation.flags.limit });
+  const reader = await readerOf(connection.destination);
+  const { total, rejects } = await reader.listRejects(connection, { limit: invocation.flags.limit });
   if (invocation.mode === "json") {
     for (const { raw, ...reject } of rejects) {
       printJson({ type: "reject", ...reject, raw: Buffer.from(raw).toString("base64") });
@@ -40,7 +40,7 @@ async function runList(invocation: Invocation<ConnectionFlags & { limit: number 
 
   // A table would cut the reason, which is what the reader came for.
   const lines = rejects.flatMap(({ origin, position, reason, receivedAt, raw }) => [
-    printable(`${origin} at ${position} (${size(raw.length)}, received ${receivedAt})`),
+    printable(`${origin} at ${position} (${size(raw.length)}, received ${new Date(receivedAt).toISOString()})`),
     `  ${printable(reason)}`,
   ]);
   return { result: { total, shown: rejects.length }, lines: [...lines, ...footer(rejects.length, total)] };

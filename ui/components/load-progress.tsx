@@ -1,6 +1,6 @@
 import { Box } from "ink";
 import { printable } from "../output/printable.ts";
-import { fractionOf, type Progress } from "../output/progress.ts";
+import { fractionOf, type Progress } from "../../src/index.ts";
 import { extentOf, speedOf, tallyOf } from "../output/wording.ts";
 import { ProgressBar } from "./progress-bar.tsx";
 import { Spinner } from "./spinner.tsx";

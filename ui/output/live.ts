@@ -1,7 +1,7 @@
 import { styleText } from "node:util";
+import { advance, NO_PROGRESS } from "../../src/index.ts";
 import type { LoadScreen } from "../screens/load.tsx";
 import { plainLog } from "./plain.ts";
-import { advance, NO_PROGRESS } from "./progress.ts";
 import { print } from "./streams.ts";
 import type { View } from "./watch.ts";
 import { type Note, noteOf } from "./wording.ts";

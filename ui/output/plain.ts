@@ -1,5 +1,4 @@
-import type { Listener } from "../../src/index.ts";
-import { advance, NO_PROGRESS } from "./progress.ts";
+import { advance, type Listener, NO_PROGRESS, type Progress } from "../../src/index.ts";
 import { print } from "./streams.ts";
 import { extentOf, type Note, noteOf, speedOf, tallyOf } from "./wording.ts";
 
@@ -7,10 +6,13 @@ const PROGRESS_MS = 1000;
 const PREFIX = { info: "", warning: "Warning: ", error: "Error: " };
 
 /** Warnings and errors go to standard error. */
-export function printNote({ level, text }: Note, logLevel?: string): void {
+export function printNote({ level, text }: Note, logLevel?: string, lead = ""): void {
   if (logLevel === "none" && level !== "error") return;
-  print([PREFIX[level] + text], level === "info" ? process.stdout : process.stderr);
+  print([lead + PREFIX[level] + text], level === "info" ? process.stdout : process.stderr);
 }
+
+export const progressLine = (progress: Progress, now: number): string =>
+  [...extentOf(progress), ...tallyOf(progress), ...speedOf(progress, now)].join(", ");
 
 /** Tells of one connection's load in lines, for a pipe or a log. */
 export function plainLog(say: (note: Note) => void): Listener {
@@ -24,6 +26,6 @@ export function plainLog(say: (note: Note) => void): Listener {
     if (note) say(note);
     if (event.type !== "commit" || now - toldAt < PROGRESS_MS) return;
     toldAt = now;
-    say({ level: "info", text: [...extentOf(progress), ...tallyOf(progress), ...speedOf(progress, now)].join(", ") });
+    say({ level: "info", text: progressLine(progress, now) });
   };
 }

@@ -1,6 +1,5 @@
-import type { Counts, EngineEvent, LoadResult } from "../../src/index.ts";
+import { type Counts, type EngineEvent, fractionOf, type LoadResult, paceOf, type Progress } from "../../src/index.ts";
 import { printable } from "./printable.ts";
-import { fractionOf, paceOf, type Progress } from "./progress.ts";
 import { count, counted, duration, size } from "./units.ts";
 
 /** Something worth keeping on the screen or in a log. Its text is printable. */
@@ -27,6 +26,19 @@ export function noteOf(event: EngineEvent): Note | undefined {
       return note("warning", `${event.error.message} Trying again in ${duration(event.waitMs / 1000)}.`);
     case "problem":
       return note("error", `${event.error.message} ${event.error.hint}`);
+    case "blocked":
+      return note("info", `${event.message} Waiting for it to finish.`);
+    case "late":
+      return note("info", event.message);
+    case "failed": {
+      const { message, hint } = event.error;
+      return note(
+        "error",
+        `${message} ${hint} ${event.retryMs === null ? "Waiting for the next run." : "Still trying."}`,
+      );
+    }
+    case "paused":
+      return note("info", "Paused.");
     default:
       return undefined;
   }

@@ -1,7 +1,7 @@
 import { Box } from "ink";
 import { LoadProgress } from "../components/load-progress.tsx";
 import { Tint } from "../components/tint.tsx";
-import type { Progress } from "../output/progress.ts";
+import type { Progress } from "../../src/index.ts";
 import { STOPPING } from "../output/wording.ts";
 import { openInlineScreen } from "./inline.tsx";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { plainLog } from "../../../ui/output/plain.ts";
-import { advance, fractionOf, NO_PROGRESS, paceOf } from "../../../ui/output/progress.ts";
+import { advance, fractionOf, NO_PROGRESS, paceOf } from "../../../src/progress.ts";
 import { count, duration, size } from "../../../ui/output/units.ts";
 
 const at = (ms, event) => ({ ...event, connection: "c", time: new Date(ms).toISOString() });

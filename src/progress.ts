@@ -1,4 +1,4 @@
-import type { Counts, EngineEvent } from "../../src/index.ts";
+import type { Counts, EngineEvent } from "./events.ts";
 
 /** The totals at one moment, in milliseconds since the epoch. */
 interface Sample {

@@ -1,0 +1,99 @@
+import { connect } from "node:net";
+import type { Connection } from "../config/connection.ts";
+import type { QueryResult } from "../destinations/destination.ts";
+import type { DestinationConfig } from "../destinations/index.ts";
+import { inspect, type Standing } from "../engine/inspect.ts";
+import { query } from "../engine/query.ts";
+import { listRejects } from "../engine/rejects.ts";
+import { DltError, transientError } from "../errors.ts";
+import type { StoredReject } from "../ledger/entry.ts";
+import { realPath } from "./history.ts";
+import { lineOf, linesOf, type Reply, type Request } from "./protocol.ts";
+import { runningSyncs, type SyncInfo } from "./registry.ts";
+import type { Control, Snapshot, Update } from "./sync.ts";
+
+/** The running syncs of a config, or else all of this user's, oldest first. */
+export async function findSyncs(config?: string): Promise<SyncClient[]> {
+  const all = await runningSyncs();
+  return all.filter((info) => !config || info.config === realPath(config)).map((info) => new SyncClient(info));
+}
+
+type Reader = { inspect: typeof inspect; query: typeof query; listRejects: typeof listRejects };
+
+/** Reads a destination: through the sync that writes to it where that would lock this process out, or else directly. */
+export async function readerOf(destination: DestinationConfig): Promise<Reader> {
+  const syncs = destination.type === "duckdb" ? await findSyncs() : [];
+  const isIt = (file: string) => destination.type === "duckdb" && realPath(file) === realPath(destination.path);
+  return syncs.find(({ info }) => info.files.some(isIt)) ?? { inspect, query, listRejects };
+}
+
+/** A running sync, seen from another process. Where a method takes a string, it names one of the sync's connections. */
+export class SyncClient {
+  readonly info: SyncInfo;
+
+  constructor(info: SyncInfo) {
+    this.info = info;
+  }
+
+  /**
+   * How things stand, and every event from then on. `updates` ends when the sync stops or `signal` aborts, and throws
+   * if the sync is killed or drops this reader for being slow.
+   */
+  async watch(signal: AbortSignal): Promise<Snapshot & { updates: AsyncIterable<Update> }> {
+    const replies = this.#ask({ type: "watch" }, signal);
+    const snapshot = (await replies.next()).value as Snapshot;
+    return { ...snapshot, updates: replies as AsyncIterable<Update> };
+  }
+
+  async snapshot(): Promise<Snapshot> {
+    const replies = this.#ask({ type: "watch" });
+    const { value } = await replies.next();
+    await replies.return();
+    return value as Snapshot;
+  }
+
+  /** Resolves once the sync has heard it. Without a name it is for every connection. */
+  async control(control: Control, connection?: string): Promise<void> {
+    await Array.fromAsync(this.#ask({ type: "control", control, connection }));
+  }
+
+  async inspect(connection: string | Connection): Promise<Standing> {
+    const [standing] = await Array.fromAsync(this.#ask({ type: "inspect", connection }));
+    return standing as Standing;
+  }
+
+  async listRejects(connection: string | Connection, { limit }: { limit?: number } = {}) {
+    const replies = await Array.fromAsync(this.#ask({ type: "rejects", connection, limit }));
+    const [total, ...sent] = replies as [number, ...(Omit<StoredReject, "raw"> & { raw: string })[]];
+    return { total, rejects: sent.map((reject) => ({ ...reject, raw: Buffer.from(reject.raw, "base64") })) };
+  }
+
+  async query<T>(destination: string | DestinationConfig, sql: string, use: (result: QueryResult) => Promise<T>) {
+    const replies = this.#ask({ type: "query", destination, sql });
+    try {
+      const columns = (await replies.next()).value as QueryResult["columns"];
+      return await use({ columns, pages: replies as QueryResult["pages"] });
+    } finally {
+      await replies.return();
+    }
+  }
+
+  async *#ask(request: Request, signal?: AbortSignal): AsyncGenerator<unknown, void> {
+    const socket = connect({ path: this.info.address, signal }).on("error", () => {});
+    socket.write(lineOf(request));
+    try {
+      for await (const line of linesOf(socket)) {
+        const reply = JSON.parse(line) as Reply;
+        if ("end" in reply) return;
+        if ("error" in reply) throw new DltError(reply.error);
+        yield reply.value;
+      }
+    } catch (error) {
+      if (error instanceof DltError) throw error;
+    } finally {
+      socket.destroy();
+    }
+    if (signal?.aborted) return;
+    throw transientError("sync_lost", `The sync (process ${this.info.pid}) broke off its answer.`, "Try again.");
+  }
+}

@@ -1,0 +1,46 @@
+import { hash } from "node:crypto";
+import { mkdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { dltHome } from "../home.ts";
+import type { History } from "./state.ts";
+
+/** What makes two runs the same connection on one machine. */
+export interface ConnectionKey {
+  /** The config's path. */
+  config: string;
+  name: string;
+  /** Such as "0/4". Shards run beside each other. */
+  shard?: string;
+}
+
+/** The same for every path that leads to a file. */
+export function realPath(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return path;
+  }
+}
+
+export const stateFile = ({ config, name, shard }: ConnectionKey, extension: string): string =>
+  join(dltHome(), "connections", hash("sha256", JSON.stringify([realPath(config), name, shard])) + extension);
+
+export function recall(key: ConnectionKey): History {
+  try {
+    const { lastSuccess = null, lastError = null } = JSON.parse(readFileSync(stateFile(key, ".json"), "utf8"));
+    return { lastSuccess, lastError };
+  } catch {
+    return { lastSuccess: null, lastError: null };
+  }
+}
+
+export function remember(key: ConnectionKey, news: Partial<History>): void {
+  const path = stateFile(key, ".json");
+  try {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    writeFileSync(`${path}.new`, JSON.stringify({ ...recall(key), ...news }));
+    renameSync(`${path}.new`, path);
+  } catch {
+    // Only `status` reads this, and a home that cannot be written to must not stop a load.
+  }
+}

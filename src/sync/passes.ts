@@ -1,0 +1,52 @@
+import type { Connection } from "../config/connection.ts";
+import { inspect } from "../engine/inspect.ts";
+import { load } from "../engine/load.ts";
+import { emitterFor, type Listener, type LoadResult } from "../events.ts";
+import { runAlone } from "./alone.ts";
+import { within } from "./within.ts";
+
+/** A look at both ends is for people, and holds up a pass or a stop for no longer than this. */
+const LOOK_MS = 3000;
+/** Each forced pass starts over, so one that keeps failing part of the way through must not be tried for ever. */
+const MOST_FORCED_PASSES = 3;
+const UNFORCED = `--force failed part of the way through ${MOST_FORCED_PASSES} times. Later passes load only what is missing.`;
+
+/** Gives the function that makes each of a connection's passes under `sync`. */
+export function passesOf(
+  connection: Connection,
+  { config, force, listener }: { config: string; force?: boolean; listener: Listener },
+): (signal: AbortSignal) => Promise<LoadResult> {
+  const { name } = connection;
+  const emit = emitterFor(name, listener);
+  let forcedLeft = force ? MOST_FORCED_PASSES : 0;
+  let seen = false;
+
+  async function look(): Promise<void> {
+    // The pass meets the same fault, and is the one to report it.
+    const standing = await within(LOOK_MS, inspect(connection)).catch(() => undefined);
+    if (standing) emit({ type: "standing", standing });
+    seen = standing !== undefined;
+  }
+
+  return async (signal) => {
+    let committed = false;
+    const watch: Listener = (event) => {
+      committed ||= event.type === "commit";
+      listener(event);
+    };
+    try {
+      const result = await runAlone({ config, name }, { signal, listener }, async () => {
+        if (!seen) await look();
+        return load(connection, { force: forcedLeft > 0, signal, listener: watch });
+      });
+      if (!result.interrupted) forcedLeft = 0;
+      if (committed && !signal.aborted) await look();
+      return result;
+    } catch (error) {
+      if (committed) seen = false;
+      if (committed && forcedLeft > 0 && --forcedLeft === 0)
+        emit({ type: "notice", level: "warning", message: UNFORCED });
+      throw error;
+    }
+  };
+}

@@ -1,0 +1,29 @@
+import type { Socket } from "node:net";
+import type { Connection } from "../config/connection.ts";
+import type { DestinationConfig } from "../destinations/index.ts";
+import type { ErrorReport } from "../errors.ts";
+import type { Control } from "./sync.ts";
+
+/** A client connects, sends one of these as a line of JSON, and reads replies. A string names one of the sync's connections. */
+export type Request =
+  | { type: "watch" }
+  | { type: "control"; control: Control; connection?: string }
+  | { type: "inspect"; connection: string | Connection }
+  | { type: "rejects"; connection: string | Connection; limit?: number }
+  | { type: "query"; destination: string | DestinationConfig; sql: string };
+
+/** Any number of values, then an error or the end. Without either, the answer was cut short. */
+export type Reply = { value: unknown } | { error: ErrorReport } | { end: true };
+
+export const lineOf = (message: Request | Reply): string => `${JSON.stringify(message)}\n`;
+
+/** Reads no faster than lines are taken, which Node's readline does not promise. It leaves the socket open. */
+export async function* linesOf(socket: Socket): AsyncGenerator<string> {
+  let begun = "";
+  for await (const chunk of socket.setEncoding("utf8").iterator({ destroyOnReturn: false })) {
+    const lines = (chunk as string).split("\n");
+    lines[0] = begun + lines[0];
+    begun = lines.pop()!;
+    yield* lines;
+  }
+}

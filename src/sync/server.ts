@@ -1,0 +1,120 @@
+import { once } from "node:events";
+import { createServer, type Socket } from "node:net";
+import type { Connection } from "../config/connection.ts";
+import type { QueryResult } from "../destinations/destination.ts";
+import { inspect } from "../engine/inspect.ts";
+import { query } from "../engine/query.ts";
+import { listRejects } from "../engine/rejects.ts";
+import { reportOf, usageError } from "../errors.ts";
+import { MIB } from "../limits.ts";
+import { asBuffer } from "../table/values.ts";
+import { realPath } from "./history.ts";
+import { lineOf, linesOf, type Request } from "./protocol.ts";
+import { reserveAddress, runningSyncs } from "./registry.ts";
+import type { Sync } from "./sync.ts";
+
+/** A watcher that falls this far behind is dropped. */
+const MOST_UNREAD_BYTES = 4 * MIB;
+const PAGE_CHARACTERS = MIB;
+
+/** Lets this user's other processes watch, control and read through a sync. Gives the way to stop serving. */
+export async function serveSync(sync: Sync): Promise<() => void> {
+  await runningSyncs(); // This clears away what a killed sync left.
+  const { address, announce, withdraw } = reserveAddress();
+  const server = createServer((socket) => void serveClient(sync, socket));
+  function close(): void {
+    process.off("exit", withdraw);
+    server.close();
+    withdraw();
+  }
+  try {
+    await once(server.listen(address), "listening");
+    // Running out of file descriptors fails one client, not the sync.
+    server.on("error", () => {});
+    process.on("exit", withdraw);
+    announce({
+      pid: process.pid,
+      config: realPath(sync.config),
+      connections: sync.connections.map(({ name }) => name),
+      files: sync.connections.flatMap(({ destination }) => (destination.type === "duckdb" ? destination.path : [])),
+      startedAt: new Date().toISOString(),
+    });
+  } catch (error) {
+    close();
+    throw error;
+  }
+  return close;
+}
+
+async function serveClient(sync: Sync, socket: Socket): Promise<void> {
+  socket.on("error", () => {});
+  try {
+    for await (const line of linesOf(socket)) {
+      await answer(sync, JSON.parse(line) as Request, socket);
+      break;
+    }
+    socket.end(lineOf({ end: true }));
+  } catch (error) {
+    socket.end(lineOf({ error: reportOf(error) }));
+  }
+  socket.destroySoon();
+}
+
+async function answer(sync: Sync, request: Request, socket: Socket): Promise<void> {
+  const resolve = (connection: string | Connection) =>
+    typeof connection === "string" ? sync.named(connection) : connection;
+  switch (request.type) {
+    case "watch":
+      return sendUpdates(sync, socket);
+    case "control":
+      return sync.control(request.control, request.connection);
+    case "inspect":
+      return send(socket, await inspect(resolve(request.connection)));
+    case "rejects": {
+      const { total, rejects } = await listRejects(resolve(request.connection), { limit: request.limit });
+      await send(socket, total);
+      for (const reject of rejects) await send(socket, { ...reject, raw: asBuffer(reject.raw).toString("base64") });
+      return;
+    }
+    case "query": {
+      const { destination, sql } = request;
+      const config = typeof destination === "string" ? sync.named(destination).destination : destination;
+      return query(config, sql, (result) => sendRows(result, socket));
+    }
+    default:
+      throw usageError("bad_request", "The running sync does not know this request.", "Restart it with this version.");
+  }
+}
+
+/** Waits for a slow reader, and throws when it has left. */
+const send = (socket: Socket, value: unknown): Promise<void> =>
+  new Promise((sent, fail) => socket.write(lineOf({ value }), (error) => (error ? fail(error) : sent())));
+
+/** Events cannot wait for their reader. It resolves when the sync has stopped or the reader has left. */
+function sendUpdates(sync: Sync, socket: Socket): Promise<void> {
+  const over = Promise.withResolvers<void>();
+  socket.write(lineOf({ value: sync.snapshot() }));
+  const mostUnread = socket.writableLength + MOST_UNREAD_BYTES;
+  const unwatch = sync.watch((update) => {
+    socket.write(lineOf({ value: update }));
+    if (socket.writableLength > mostUnread) socket.destroy();
+    if (update.event.type === "stopped" && sync.snapshot().states.every(isStopped)) over.resolve();
+  });
+  socket.on("close", () => over.resolve());
+  return over.promise.finally(unwatch);
+}
+
+const isStopped = ({ state }: { state: string }) => state === "stopped";
+
+async function sendRows({ columns, pages }: QueryResult, socket: Socket): Promise<void> {
+  await send(socket, columns);
+  for await (const page of pages) {
+    let [first, characters] = [0, 0];
+    for (const [index, row] of page.entries()) {
+      for (const text of row) characters += text?.length ?? 0;
+      if (characters < PAGE_CHARACTERS && index < page.length - 1) continue;
+      await send(socket, page.slice(first, index + 1));
+      [first, characters] = [index + 1, 0];
+    }
+  }
+}

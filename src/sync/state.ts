@@ -1,0 +1,98 @@
+import type { Standing } from "../engine/inspect.ts";
+import type { ErrorReport } from "../errors.ts";
+import type { EngineEvent } from "../events.ts";
+import { advance, NO_PROGRESS, type Progress } from "../progress.ts";
+
+/** What outlives a process. Times are in ISO 8601. */
+export interface History {
+  lastSuccess: string | null;
+  lastError: (ErrorReport & { time: string }) | null;
+}
+
+/** One connection, as its events tell it. It is plain data, and its size does not grow with time. */
+export interface ConnectionState extends History {
+  name: string;
+  /** `waiting` is for a server that is away or for another process; `failed` lasts until the next pass. */
+  state: "starting" | "loading" | "waiting" | "idle" | "failed" | "paused" | "stopped";
+  waitingFor: string | null;
+  /** Null between passes. */
+  passStartedAt: string | null;
+  nextRun: string | null;
+  /** In the table, and null until it has been looked at. Rows that `force` replaces count twice until the pass ends. */
+  rows: number | null;
+  rejected: number | null;
+  /** What the source has and the table lacks, in the `measure` of `progress`. */
+  lag: number | null;
+  /** The pass that is running, or else the last one. */
+  progress: Progress;
+  /** The last look at both ends, with the ranges that are held and the gaps. */
+  standing: Standing | null;
+}
+
+export const initialState = (name: string, history?: History): ConnectionState => ({
+  name,
+  state: "starting",
+  waitingFor: null,
+  passStartedAt: null,
+  nextRun: null,
+  lastSuccess: null,
+  lastError: null,
+  rows: null,
+  rejected: null,
+  lag: null,
+  progress: NO_PROGRESS,
+  standing: null,
+  ...history,
+});
+
+/** Folds one of a connection's events into its state. */
+export function reduce(state: ConnectionState, event: EngineEvent): ConnectionState {
+  const next = { ...state, progress: advance(state.progress, event) };
+  return { ...next, ...changeOf(next, event) };
+}
+
+const LOADING = { state: "loading", waitingFor: null } as const;
+const BETWEEN_PASSES = { waitingFor: null, passStartedAt: null, nextRun: null };
+
+const lagOf = ({ total, done }: Progress) => (total === null ? null : Math.max(0, total - done));
+const plus = (total: number | null, more: number) => (total === null ? null : total + more);
+
+function changeOf(now: ConnectionState, event: EngineEvent): Partial<ConnectionState> {
+  const { time } = event;
+  switch (event.type) {
+    case "pass":
+    case "start":
+      return { ...LOADING, passStartedAt: now.passStartedAt ?? time, nextRun: null };
+    case "plan":
+    case "skip":
+      return { ...LOADING, lag: lagOf(now.progress) };
+    case "commit": {
+      const [rows, rejected] = [plus(now.rows, event.rows), plus(now.rejected, event.rejected)];
+      return { ...LOADING, lag: lagOf(now.progress), rows, rejected };
+    }
+    case "blocked":
+      return { state: "waiting", waitingFor: event.message };
+    case "retry":
+      return { state: "waiting", waitingFor: event.error.message };
+    case "problem":
+      return { lastError: { ...event.error, time } };
+    case "finish":
+      return { ...BETWEEN_PASSES, state: "idle", lastSuccess: event.interrupted ? now.lastSuccess : time };
+    case "failed": {
+      const failed = { ...BETWEEN_PASSES, lastError: { ...event.error, time } };
+      if (event.retryMs === null) return { ...failed, state: "failed" };
+      return { ...failed, state: "waiting", waitingFor: event.error.message };
+    }
+    case "scheduled":
+      return { state: now.state === "paused" ? "idle" : now.state, nextRun: event.next };
+    case "paused":
+    case "stopped":
+      return { ...BETWEEN_PASSES, state: event.type };
+    case "standing": {
+      const { standing } = event;
+      return { standing, rows: standing.rows, rejected: standing.rejected, lag: standing.lag ?? now.lag };
+    }
+    default:
+      return {};
+  }
+}

@@ -1,0 +1,49 @@
+import type { Config } from "../config/read.ts";
+import type { Standing } from "../engine/inspect.ts";
+import { type ErrorReport, reportOf } from "../errors.ts";
+import { findSyncs, readerOf } from "./client.ts";
+import { recall } from "./history.ts";
+import { type ConnectionState, initialState } from "./state.ts";
+import { within } from "./within.ts";
+
+const SYNC_MS = 2000;
+/** Longer than `inspect` waits for a source, so that a silent source costs only its own figures. */
+const LOOK_MS = 7000;
+
+export interface ConnectionStatus extends ConnectionState {
+  /** The sync that runs it. */
+  pid: number | null;
+  /** Why one of its ends could not be looked at just now. */
+  error: ErrorReport | null;
+}
+
+/** How each connection stands now, with or without a sync. What cannot be reached is left null, and named in `error`. */
+export async function statusOf(config: Config, names: string[]): Promise<ConnectionStatus[]> {
+  const running = await Promise.all(
+    (await findSyncs(config.path)).map(async (sync) => {
+      // A suspended process still accepts connections.
+      const snapshot = await within(SYNC_MS, sync.snapshot()).catch(() => undefined);
+      return snapshot?.states.map((state) => ({ sync, state })) ?? [];
+    }),
+  );
+
+  async function status(name: string): Promise<ConnectionStatus> {
+    const live = running.flat().find(({ state }) => state.name === name);
+    const state = live?.state ?? { ...initialState(name, recall({ config: config.path, name })), state: "stopped" };
+    const known = { ...state, pid: live?.sync.info.pid ?? null };
+    try {
+      // The sync has its own environment, which may hold secrets that this one lacks.
+      const standing = await within(LOOK_MS, live ? live.sync.inspect(name) : look(config, name));
+      const { rows, rejected, lag, error = null } = standing;
+      return { ...known, standing, rows, rejected, lag, error };
+    } catch (error) {
+      return { ...known, error: reportOf(error) };
+    }
+  }
+  return Promise.all(names.map(status));
+}
+
+async function look(config: Config, name: string): Promise<Standing> {
+  const connection = config.connection(name);
+  return (await readerOf(connection.destination)).inspect(connection);
+}
