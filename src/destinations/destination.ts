@@ -21,7 +21,7 @@ export interface Encoder {
 /** The table being loaded, and the two that dlt keeps beside it in the same schema. */
 export type TableRole = "target" | "loads" | "rejects";
 
-/** A row of dlt's own SQL. Integers and counts may come as numbers, bigints or digits; bytes come as a Uint8Array. */
+/** A row of dlt's own SQL. Integers come as numbers, bigints or digits, bytes as a Uint8Array, timestamps as a Date. */
 export type SqlRow = Record<string, unknown>;
 /** Runs one statement. `$1`, `$2`… stand for the parameters. */
 export type RunSql = (text: string, parameters?: string[]) => Promise<SqlRow[]>;

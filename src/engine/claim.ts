@@ -1,11 +1,12 @@
 import type { Destination, Transaction } from "../destinations/destination.ts";
 import type { LedgerEntry, Range } from "../ledger/entry.ts";
-import { entriesWithin } from "../ledger/reader.ts";
+import { entriesOverlapping } from "../ledger/reader.ts";
+import { rejectIdsOf } from "../ledger/rejects.ts";
 import { overlaps } from "../ledger/spans.ts";
 import { LedgerWriter } from "../ledger/writer.ts";
-import type { Bounds } from "../sources/source.ts";
-import type { TableColumn } from "../table/types.ts";
 import type { Work } from "./part.ts";
+import { rowsCovered, rowsOfLoads } from "./row-filters.ts";
+import type { Target } from "./target.ts";
 
 /** Someone else has been at these ranges: another process, or an attempt of ours whose reply was lost. */
 export class Taken extends Error {
@@ -21,76 +22,66 @@ export class Taken extends Error {
   }
 }
 
-/** What one transaction does to the table and the ledger before it adds rows. */
-export class Claim {
-  readonly #destination: Destination;
-  readonly #transaction: Transaction;
-  readonly #works: Work[];
+/**
+ * Locks the ledger, throws `Taken` unless the work's ranges are free, and removes what the work replaces. It reads
+ * before it writes, so it also suits a database that sends a transaction's writes all at once. Returns the entries that
+ * the work lengthens.
+ */
+export async function stakeClaim(target: Target, transaction: Transaction, works: Work[]): Promise<LedgerEntry[]> {
+  const { destination } = target;
+  await transaction.lock();
+  const fresh = works.filter(({ range, replays }) => !replays && range.end > range.start);
+  const replaced = works.flatMap(({ replaces }) => (replaces ? [replaces.range] : []));
+  const ranges = [...fresh.map((work) => work.range), ...replaced];
+  const found = await entriesOverlapping(destination, transaction.run, ranges);
+  const byInput = Map.groupBy(replaced, (range) => range.input);
+  const { goes = [], stays = [] } = Object.groupBy(found, (entry) =>
+    byInput.get(entry.input)?.some((range) => overlaps(range, entry)) ? "goes" : "stays",
+  );
+  assertExpected(fresh, stays);
+  const replays = works.flatMap((work) => work.replays ?? []);
+  for (const replay of replays) await assertStillRejected(destination, transaction, replay);
 
-  constructor(destination: Destination, transaction: Transaction, works: Work[]) {
-    this.#destination = destination;
-    this.#transaction = transaction;
-    this.#works = works;
-  }
-
-  /** Locks the ledger, removes what the work replaces, and throws `Taken` unless its ranges are then free. */
-  async stake(columns: TableColumn[]): Promise<void> {
-    await this.#transaction.lock();
-    const ledger = new LedgerWriter(this.#destination, this.#transaction);
-    await this.#removeReplaced(ledger, columns);
-    for (const { replays } of this.#works) {
-      if (!replays) continue;
-      const ids = replays.rejects.map((reject) => reject.id);
-      if ((await ledger.removeRejects(replays.entry.loadId, ids)) < ids.length) throw new Taken([], false);
-    }
-    await this.#assertFree(this.#works.filter(({ range, replays }) => !replays && range.end > range.start));
-  }
-
-  /** Deletes the rows that the work's bounds cover. */
-  async uncover(): Promise<void> {
-    const within = ({ column, min, max }: Bounds) => `${this.#destination.quote(column)} between ${min} and ${max}`;
-    const conditions = this.#works.flatMap(({ covers }) => (covers ? [`(${covers.map(within).join(" and ")})`] : []));
-    if (conditions.length > 0) await this.#deleteRows(conditions.join(" or "));
-  }
-
-  async #removeReplaced(ledger: LedgerWriter, columns: TableColumn[]): Promise<void> {
-    const loadIds: bigint[] = [];
-    const replaced = this.#works.flatMap(({ replaces }) => (replaces ? [replaces.range] : []));
-    for (const [input, ranges] of Map.groupBy(replaced, (range) => range.input)) {
-      const entries = await this.#entriesOverlapping(input, ranges);
-      await ledger.removeEntries(input, entries);
-      for (const entry of entries) loadIds.push(BigInt(entry.loadId));
-    }
-    const column = columns.find(({ name }) => name.toLowerCase() === "_dlt_load_id");
-    if (!column || loadIds.length === 0) return;
-    await this.#deleteRows(`${this.#destination.quote(column.name)} in (${loadIds.join()})`);
-  }
-
-  async #assertFree(works: Work[]): Promise<void> {
-    const byInput = Map.groupBy(works, (work) => work.range.input);
-    const found = await Promise.all(
-      [...byInput].map(async ([input, own]) => {
-        const ranges = own.map((work) => work.range);
-        const entries = await this.#entriesOverlapping(input, ranges);
-        return entries.map((entry) => own.find(({ range }) => isSame(range, entry)));
-      }),
-    );
-    const clashes = found.flat();
-    const done = clashes.filter((work) => work !== undefined);
-    if (clashes.length > 0) throw new Taken(done, done.length === clashes.length);
-  }
-
-  async #entriesOverlapping(input: string, ranges: Pick<Range, "start" | "end">[]): Promise<LedgerEntry[]> {
-    const start = ranges.reduce((least, range) => Math.min(least, range.start), Infinity);
-    const end = ranges.reduce((most, range) => Math.max(most, range.end), 0);
-    const entries = await entriesWithin(this.#destination, this.#transaction.run, input, { start, end });
-    return entries.filter((entry) => ranges.some((range) => overlaps(range, entry)));
-  }
-
-  async #deleteRows(condition: string): Promise<void> {
-    await this.#transaction.run(`delete from ${this.#destination.names.target} where ${condition}`);
-  }
+  const ledger = new LedgerWriter(destination, transaction);
+  await ledger.removeEntries([...goes, ...stays]);
+  await ledger.removeRejectsOf(goes);
+  await ledger.removeRejects(replays.flatMap((replay) => replay.rejects));
+  await deleteRows(destination, transaction, rowsOfLoads(target, goes));
+  return stays;
 }
 
-const isSame = (a: Range, b: Range): boolean =>
-  a.start === b.start && a.end === b.end && a.digest === b.digest && a.layout === b.layout;
+/** Deletes the rows that the work's bounds cover. That needs no lock: a claim that fails rolls it back. */
+export const uncover = ({ destination }: Target, transaction: Transaction, works: Work[]): Promise<void> =>
+  deleteRows(destination, transaction, rowsCovered(destination, works));
+
+async function deleteRows({ names }: Destination, { run }: Transaction, condition: string | undefined): Promise<void> {
+  if (condition) await run(`delete from ${names.target} where ${condition}`);
+}
+
+/** The ledger must have just the ranges that the work lengthens. */
+function assertExpected(works: Work[], entries: LedgerEntry[]): void {
+  const unexplained = new Set(entries.map(signatureOf));
+  const done: Work[] = [];
+  let missing = false;
+  for (const steps of Map.groupBy(works, ({ range }) => `${range.input}\n${range.start}`).values()) {
+    const reached = steps.findIndex(({ range }) => unexplained.delete(signatureOf(range)));
+    const { lengthens } = steps[0];
+    if (reached >= 0) done.push(...steps.slice(0, reached + 1));
+    else if (lengthens && !unexplained.delete(signatureOf(lengthens))) missing = true;
+  }
+  const exact = !missing && unexplained.size === 0;
+  if (done.length > 0 || !exact) throw new Taken(done, exact);
+}
+
+async function assertStillRejected(
+  destination: Destination,
+  { run }: Transaction,
+  { entry, rejects }: NonNullable<Work["replays"]>,
+): Promise<void> {
+  const ids = await rejectIdsOf(destination, run, entry.loadId);
+  if (!rejects.every(({ id }) => ids.has(id))) throw new Taken([], false);
+}
+
+/** Equal for ranges that hold the same content, read the same way. */
+export const signatureOf = ({ input, start, end, digest, layout }: Range): string =>
+  [input, start, end, digest, layout].join("\n");

@@ -61,7 +61,11 @@ export class Committer {
     if (counts.rows > 0) this.#target.isFirstLoad = false;
     this.#target.emit({
       type: "commit",
-      ranges: works.map(({ range: { origin, start, end } }) => ({ origin, start, end })),
+      ranges: works.map(({ range: { origin, start, end }, lengthens }) => ({
+        origin,
+        start: lengthens?.end ?? start,
+        end,
+      })),
       bytes: works.reduce((sum, work) => sum + work.records.bytes.length, 0),
       storedBytes: works.reduce((sum, work) => sum + work.storedBytes, 0),
       progress: works.reduce((sum, work) => sum + work.progress, 0),

@@ -8,7 +8,7 @@ import { labelsOf, withReadOnlySession } from "./session.ts";
 import { surveyTarget } from "./target.ts";
 import { transfer, type TransferOptions } from "./transfer.ts";
 
-export type LoadOptions = RunOptions & Omit<TransferOptions, "lowestBundleId">;
+export type LoadOptions = RunOptions & Omit<TransferOptions, "lowestBundleId" | "only">;
 
 /** Loads what the source has and the table lacks, exactly once. */
 export async function load(connection: Connection, options: LoadOptions = {}): Promise<LoadResult> {
@@ -23,8 +23,7 @@ export async function load(connection: Connection, options: LoadOptions = {}): P
   return run(connection, { signal, listener, patienceMs }, async (session) => {
     const target = await forgetIfEmptied(await surveyTarget(session));
     for (const message of target.plan.notices) session.emit({ type: "notice", level: "warning", message });
-    const lowestBundleId = connection.fromBundleId;
-    await transfer(target, (pass) => session.source.units(pass), { ...selection, lowestBundleId });
+    await transfer(target, (pass) => session.source.units(pass), selection);
     // An input with no records still gives a table to query.
     if (target.table === EMPTY_TABLE) await prepareTables(target);
   });

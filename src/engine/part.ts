@@ -24,7 +24,7 @@ export function payloadOf({ range, records, receivedAt, replays }: Work): Payloa
 
 export const noCounts = (): Counts => ({ rows: 0, duplicates: 0, rejected: 0 });
 
-export function addCounts(total: Counts, more: Counts): Counts {
+export function addCounts<Total extends Counts>(total: Total, more: Counts): Total {
   total.rows += more.rows;
   total.duplicates += more.duplicates;
   total.rejected += more.rejected;

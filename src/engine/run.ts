@@ -12,10 +12,15 @@ export interface RunOptions {
   patienceMs?: number;
 }
 
-/** Opens a connection for `work` to write to, and adds up what the events say into a result. */
+/** Opens a connection for `work`, and adds up what the events say into a result. */
 export async function run(
   connection: Connection,
-  { signal = new AbortController().signal, listener, patienceMs }: RunOptions,
+  {
+    signal = new AbortController().signal,
+    listener,
+    patienceMs,
+    readOnly = false,
+  }: RunOptions & { readOnly?: boolean },
   work: (session: Session) => Promise<void>,
 ): Promise<LoadResult> {
   const started = performance.now();
@@ -32,7 +37,7 @@ export async function run(
   };
 
   try {
-    await withSession(connection, { readOnly: false, emit, signal, patienceMs }, (session) => {
+    await withSession(connection, { readOnly, emit, signal, patienceMs }, (session) => {
       emit({ type: "start", ...labelsOf(session) });
       return work(session);
     });

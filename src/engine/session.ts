@@ -52,8 +52,9 @@ export async function withSession<T>(
   }
 }
 
+/** For a quick look, which waits for nothing that is away. */
 export const withReadOnlySession = <T>(connection: Connection, use: (session: Session) => Promise<T>): Promise<T> =>
-  withSession(connection, { readOnly: true, emit: () => {}, signal: new AbortController().signal }, use);
+  withSession(connection, { readOnly: true, emit: () => {}, signal: new AbortController().signal, patienceMs: 0 }, use);
 
 export const labelsOf = ({ source, destination }: Session) => ({
   source: source.label,

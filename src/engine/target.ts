@@ -1,9 +1,11 @@
 import { usageError } from "../errors.ts";
 import type { Census, Ledger, Range } from "../ledger/entry.ts";
 import { EMPTY_LEDGER, EMPTY_TABLE, readCensus, readLedger } from "../ledger/reader.ts";
+import type { Pass, Selection } from "../sources/source.ts";
 import { planTable, type TablePlan } from "../table/plan.ts";
 import type { Field } from "../table/types.ts";
 import { type Converter, createConverter, type Recipe } from "./convert.ts";
+import { retrier } from "./retry.ts";
 import type { Session } from "./session.ts";
 
 /** A session that knows how the source's fields go into the table. Making one writes nothing. */
@@ -46,6 +48,12 @@ export async function surveyTarget(session: Session): Promise<Target> {
     namesMark:
       details === remembered ? undefined : { input, start: 0, end: 0, digest: "", layout: "", origin: "", details },
   };
+}
+
+export function passOn(target: Target, selection: Selection = {}, signal = target.signal): Pass {
+  const { connection, ledger, table, emit, patienceMs } = target;
+  const retry = retrier(() => patienceMs, signal, emit);
+  return { ...selection, lowestBundleId: connection.fromBundleId, ledger, table, emit, signal, retry };
 }
 
 function ingestField({ connection: { ingestTime: name }, source }: Session): Field[] {

@@ -9,9 +9,8 @@ import { afterFirstFit } from "./first-records.ts";
 import { type Part, payloadOf, type Work } from "./part.ts";
 import { runPipeline } from "./pipeline.ts";
 import { prepareTables } from "./prepare.ts";
-import { retrier } from "./retry.ts";
 import type { Payload } from "./shape.ts";
-import type { Target } from "./target.ts";
+import { passOn, type Target } from "./target.ts";
 import { convertOnThreads } from "./threads.ts";
 
 /** A load is over before a thread has paid for its start, unless it is longer than this. */
@@ -42,10 +41,11 @@ export async function transfer(
   async function runPass(): Promise<void> {
     const over = new AbortController();
     const signal = AbortSignal.any([target.signal, over.signal]);
-    const retry = retrier(() => target.patienceMs, signal, emit);
-    const works = read({ ...selection, ledger: target.ledger, table: target.table, emit, signal, retry });
+    const works = read(passOn(target, selection, signal));
+    // With a wrong definition, --force would put rejects in the place of good rows.
+    const guarded = target.isFirstLoad || (selection.force && !selection.only);
     try {
-      await runPipeline(untilAborted(target.isFirstLoad ? afterFirstFit(works, target) : works, signal), {
+      await runPipeline(untilAborted(guarded ? afterFirstFit(works, target) : works, signal), {
         sizeOf: (work) => work.records.bytes.length + UNIT_OVERHEAD_BYTES,
         convert: (work) => converter.convert(work),
         async commit(parts, previous) {

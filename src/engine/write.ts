@@ -2,9 +2,9 @@ import type { LeftOut, Transaction } from "../destinations/destination.ts";
 import type { Counts } from "../events.ts";
 import type { LedgerEntry, Reject } from "../ledger/entry.ts";
 import { LedgerWriter } from "../ledger/writer.ts";
-import { Claim } from "./claim.ts";
+import { stakeClaim, uncover } from "./claim.ts";
 import type { Refusal } from "./convert.ts";
-import type { Part } from "./part.ts";
+import { addCounts, noCounts, type Part } from "./part.ts";
 import type { Target } from "./target.ts";
 
 export interface Outcome extends Counts {
@@ -25,18 +25,18 @@ export async function writeParts(
   const { destination, plan } = target;
   const columns = plan.mappings.map((mapping) => mapping.column);
   const works = parts.map((part) => part.work);
-  const ground = new Claim(destination, transaction, works);
-  let staked: Promise<void> | undefined;
-  const claim = () => (staked ??= turn().then(() => ground.stake(columns)));
+  let staked: Promise<LedgerEntry[]> | undefined;
+  const stake = () => (staked ??= turn().then(() => stakeClaim(target, transaction, works)));
+  const claim = async () => void (await stake());
 
   if (works.some((work) => work.replaces ?? work.replays)) await claim();
-  await ground.uncover();
+  await uncover(target, transaction, works);
   const chunks = parts.flatMap((part) => part.converted.chunks.map(({ chunk }) => chunk));
   const leftOut = chunks.length > 0 ? await transaction.load({ columns, chunks, dedup: plan.dedup, claim }) : [];
-  await claim();
+  const lengthened = await stake();
 
   const outcomes = outcomesOf(target, parts, leftOut);
-  await record(target, new LedgerWriter(destination, transaction), outcomes);
+  await record(target, new LedgerWriter(destination, transaction), outcomes, lengthened);
   return outcomes;
 }
 
@@ -61,14 +61,22 @@ function outcomesOf({ converter }: Target, parts: Part[], leftOut: LeftOut[]): O
   });
 }
 
-async function record({ source }: Target, ledger: LedgerWriter, outcomes: Outcome[]): Promise<void> {
-  const entries: LedgerEntry[] = [];
+async function record(
+  { source }: Target,
+  ledger: LedgerWriter,
+  outcomes: Outcome[],
+  lengthened: LedgerEntry[],
+): Promise<void> {
+  const marks: LedgerEntry[] = [];
+  const entries = new Map(lengthened.map((entry) => [entry.loadId, entry]));
   for (const { part, rows, duplicates, rejected } of outcomes) {
     const { range, replays, adopts = 0 } = part.work;
-    if (!replays) entries.push({ ...range, loadId: part.payload.loadId, rows: rows + adopts, duplicates, rejected });
-    else await ledger.addToCounts(replays.entry, { rows, duplicates, rejected: rejected - replays.rejects.length });
+    const entry = { ...range, loadId: part.payload.loadId, rows: rows + adopts, duplicates, rejected };
+    if (replays) await ledger.addToCounts(entry, { rows, duplicates, rejected: rejected - replays.rejects.length });
+    else if (range.start === range.end) marks.push(entry);
+    else entries.set(entry.loadId, addCounts(entry, entries.get(entry.loadId) ?? noCounts()));
   }
-  await ledger.addEntries(entries);
+  await ledger.addEntries([...marks, ...entries.values()]);
   await ledger.addRejects(
     outcomes.flatMap(({ part: { payload }, rejects }) => {
       const { loadId, origin, receivedAt } = payload;

@@ -2,7 +2,8 @@ import type { Destination, RunSql, SqlRow } from "../destinations/destination.ts
 import { failure } from "../errors.ts";
 import type { Counts } from "../events.ts";
 import type { Census, Ledger, LedgerEntry } from "./entry.ts";
-import type { Span } from "./spans.ts";
+import { overlaps, type Span } from "./spans.ts";
+import { IS_RANGE, placesFor, slices } from "./sql.ts";
 import { LEDGER_FORMAT } from "./tables.ts";
 
 /** The ledger of a database that dlt has not written to yet. */
@@ -26,34 +27,43 @@ export function readLedger(destination: Destination, run: RunSql): Ledger {
         `select input, layout, max(format) as format, min(range_start) as range_start, max(range_end) as range_end,
            sum(range_end - range_start) as covered, sum(row_count) as row_count,
            sum(duplicate_count) as duplicate_count, sum(reject_count) as reject_count
-         from ${destination.names.loads} where table_name = $1 and range_end > range_start group by input, layout`,
+         from ${destination.names.loads} where table_name = $1 and ${IS_RANGE} group by input, layout`,
         [destination.table],
       );
       return rows.map((row) => ({ ...commonOf(row), covered: Number(row.covered) }));
     },
-    entries: (prefix = "") => select(destination, run, "starts_with(input, $2) and range_end > range_start", prefix),
-    marks: (input) => select(destination, run, "input = $2 and range_end = range_start", input),
+    entries: (prefix = "") => select(destination, run, `starts_with(input, $2) and ${IS_RANGE}`, [prefix]),
+    marks: (input) => select(destination, run, `input = $2 and not ${IS_RANGE}`, [input]),
   };
 }
 
-/** An input's ranges that share a position with `span`. */
-export function entriesWithin(
+/** The ledger's ranges that share a position with any of these. */
+export async function entriesOverlapping(
   destination: Destination,
   run: RunSql,
-  input: string,
-  span: Span,
+  ranges: (Span & { input: string })[],
 ): Promise<LedgerEntry[]> {
-  // Ranges never overlap, so only one can reach in from before the span. Saying so keeps the look-up in the index.
-  const earliest = `coalesce((select max(range_start) from ${destination.names.loads}
-    where table_name = $1 and input = $2 and range_start <= ${span.start} and range_end > range_start), 0)`;
-  const end = Math.min(span.end, Number.MAX_SAFE_INTEGER);
-  return select(
-    destination,
-    run,
-    `input = $2 and range_start >= ${earliest} and range_start < ${end}
-     and range_end > ${span.start} and range_end > range_start`,
-    input,
-  );
+  const byInput = Map.groupBy(ranges, (range) => range.input);
+  const whole: string[] = [];
+  const found: LedgerEntry[][] = [];
+  for (const [input, own] of byInput) {
+    const start = own.reduce((least, range) => Math.min(least, range.start), Infinity);
+    const end = own.reduce((most, range) => Math.max(most, range.end), 0);
+    if (start === 0) {
+      whole.push(input);
+      continue;
+    }
+    // Ranges never overlap, so only one can reach in from before the start. Saying so keeps the look-up in the index.
+    const earliest = `coalesce((select max(range_start) from ${destination.names.loads}
+      where table_name = $1 and input = $2 and range_start <= ${start} and ${IS_RANGE}), 0)`;
+    const condition = `input = $2 and range_start >= ${earliest} and range_start < ${end} and ${IS_RANGE}`;
+    found.push(await select(destination, run, condition, [input]));
+  }
+  // New inputs may come by the thousand, so they share their look-ups.
+  for (const some of slices(whole)) {
+    found.push(await select(destination, run, `input in (${placesFor(some)}) and ${IS_RANGE}`, some));
+  }
+  return found.flat().filter((entry) => byInput.get(entry.input)?.some((range) => overlaps(range, entry)));
 }
 
 export function readCensus(destination: Destination, run: RunSql): Census {
@@ -78,12 +88,17 @@ export function readCensus(destination: Destination, run: RunSql): Census {
   };
 }
 
-async function select(destination: Destination, run: RunSql, condition: string, input: string): Promise<LedgerEntry[]> {
+async function select(
+  destination: Destination,
+  run: RunSql,
+  condition: string,
+  inputs: string[],
+): Promise<LedgerEntry[]> {
   const rows = await run(
     `select format, input, layout, range_start, range_end, load_id, digest, origin, details,
        row_count, duplicate_count, reject_count
      from ${destination.names.loads} where table_name = $1 and ${condition} order by input, range_start`,
-    [destination.table, input],
+    [destination.table, ...inputs],
   );
   return rows.map((row) => ({
     ...commonOf(row),

@@ -12,12 +12,12 @@ export async function readRejects(
   run: RunSql,
   { loadId, limit }: RejectFilter,
 ): Promise<StoredReject[]> {
+  const position = destination.quote("position");
   const rows = await run(
-    `select id, load_id, origin, "position", element, record_kind, replayable, reason, raw,
-       round(extract(epoch from received_at) * 1000) as received_ms
+    `select id, load_id, origin, ${position}, element, record_kind, replayable, reason, raw, received_at
      from ${destination.names.rejects}
      where table_name = $1 ${loadId === undefined ? "" : `and load_id = ${BigInt(loadId)}`}
-     order by received_at, origin, "position", element ${limit === undefined ? "" : `limit ${Math.trunc(limit)}`}`,
+     order by received_at, origin, ${position}, element ${limit === undefined ? "" : `limit ${Math.trunc(limit)}`}`,
     [destination.table],
   );
   return rows.map((row) => ({
@@ -30,8 +30,15 @@ export async function readRejects(
     replayable: row.replayable === true,
     reason: String(row.reason),
     raw: row.raw as Uint8Array,
-    receivedAt: Number(row.received_ms),
+    receivedAt: (row.received_at as Date).getTime(),
   }));
+}
+
+export async function rejectIdsOf({ names, table }: Destination, run: RunSql, loadId: string): Promise<Set<string>> {
+  const rows = await run(`select id from ${names.rejects} where table_name = $1 and load_id = ${BigInt(loadId)}`, [
+    table,
+  ]);
+  return new Set(rows.map((row) => String(row.id)));
 }
 
 export async function countRejects(destination: Destination, run: RunSql): Promise<number> {

@@ -8,6 +8,17 @@ export const overlaps = (a: Span, b: Span): boolean => a.start < b.end && b.star
 
 export const lengthOf = (spans: Span[]): number => spans.reduce((sum, { start, end }) => sum + end - start, 0);
 
+/** Joins spans that touch. They are in order. */
+export function merged(spans: Span[]): Span[] {
+  const joined: Span[] = [];
+  for (const { start, end } of spans) {
+    const last = joined.at(-1);
+    if (last && start <= last.end) last.end = Math.max(last.end, end);
+    else joined.push({ start, end });
+  }
+  return joined;
+}
+
 /** The parts of `wanted` that are in none of `held`, which is in order. */
 export function missingFrom(wanted: Span, held: Span[]): Span[] {
   const missing: Span[] = [];

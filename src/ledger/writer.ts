@@ -4,9 +4,8 @@ import { createEncoder } from "../destinations/encoders.ts";
 import type { Counts } from "../events.ts";
 import { rowsOf, type Value } from "../table/values.ts";
 import type { LedgerEntry, StoredReject } from "./entry.ts";
+import { IS_RANGE, placesFor, slices } from "./sql.ts";
 import { LEDGER_FORMAT, OWN_TABLES, type OwnColumn, type OwnTable } from "./tables.ts";
-
-const IDS_A_STATEMENT = 1000;
 
 type OwnRow<Table extends OwnTable> = Record<Exclude<OwnColumn<Table>, "format" | "table_name">, Value>;
 
@@ -63,41 +62,38 @@ export class LedgerWriter {
     );
   }
 
-  /** Removes ranges and their rejects. */
-  async removeEntries(input: string, entries: LedgerEntry[]): Promise<void> {
+  async removeEntries(entries: LedgerEntry[]): Promise<void> {
     for (const some of slices(entries)) {
-      const starts = some.map((entry) => entry.start).join();
-      await this.#delete("loads", `input = $2 and range_start in (${starts}) and range_end > range_start`, input);
-      await this.#delete("rejects", `load_id in (${some.map((entry) => BigInt(entry.loadId)).join()})`);
+      const inputs = [...new Set(some.map((entry) => entry.input))];
+      const starts = [...new Set(some.map((entry) => entry.start))];
+      // The load ids say which they are. The rest lets the primary key find them.
+      const inIndex = `input in (${placesFor(inputs)}) and range_start in (${starts.join()})`;
+      await this.#delete("loads", `${inIndex} and ${ofLoads(some)} and ${IS_RANGE}`, ...inputs);
     }
+  }
+
+  async removeRejectsOf(entries: LedgerEntry[]): Promise<void> {
+    for (const some of slices(entries)) await this.#delete("rejects", ofLoads(some));
   }
 
   /** Removes every range and reject. Marks stay. */
   async clear(): Promise<void> {
-    await this.#delete("loads", "range_end > range_start");
+    await this.#delete("loads", IS_RANGE);
     await this.#delete("rejects", "true");
   }
 
-  /** Returns how many of them there were. */
-  async removeRejects(loadId: string, ids: string[]): Promise<number> {
-    let removed = 0;
-    for (const some of slices(ids)) {
-      const places = some.map((_, index) => `$${index + 2}`).join();
-      const rows = await this.#transaction.run(
-        `delete from ${this.#destination.names.rejects}
-         where table_name = $1 and load_id = ${BigInt(loadId)} and id in (${places}) returning id`,
-        [this.#destination.table, ...some],
-      );
-      removed += rows.length;
+  async removeRejects(rejects: StoredReject[]): Promise<void> {
+    for (const some of slices(rejects)) {
+      const ids = some.map((reject) => reject.id);
+      await this.#delete("rejects", `${ofLoads(some)} and id in (${placesFor(ids)})`, ...ids);
     }
-    return removed;
   }
 
-  async addToCounts({ input, start, end }: LedgerEntry, change: Counts): Promise<void> {
+  async addToCounts({ input, start }: LedgerEntry, change: Counts): Promise<void> {
     await this.#transaction.run(
       `update ${this.#destination.names.loads} set row_count = row_count + ${change.rows},
          duplicate_count = duplicate_count + ${change.duplicates}, reject_count = reject_count + (${change.rejected})
-       where table_name = $1 and input = $2 and range_start = ${start} and range_end = ${end}`,
+       where table_name = $1 and input = $2 and range_start = ${start} and ${IS_RANGE}`,
       [this.#destination.table, input],
     );
   }
@@ -123,8 +119,7 @@ export class LedgerWriter {
   }
 }
 
-const micros = (milliseconds: number): number => Math.round(milliseconds * 1000);
+const ofLoads = (loads: { loadId: string }[]): string =>
+  `load_id in (${[...new Set(loads.map(({ loadId }) => BigInt(loadId)))].join()})`;
 
-function* slices<T>(items: T[]): Generator<T[]> {
-  for (let at = 0; at < items.length; at += IDS_A_STATEMENT) yield items.slice(at, at + IDS_A_STATEMENT);
-}
+const micros = (milliseconds: number): number => Math.round(milliseconds * 1000);

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { Emit } from "../events.ts";
 import type { Census, Ledger, Range } from "../ledger/entry.ts";
+import type { Span } from "../ledger/spans.ts";
 import type { ComponentSpec } from "../spec.ts";
 import type { Records } from "../table/batch.ts";
 import { recordsOf } from "../table/records.ts";
@@ -19,6 +20,11 @@ export interface Unit {
   progress: number;
   /** Set when it takes the place of what was loaded before. */
   replaces?: Replacement;
+  /**
+   * The range as the unit before left it, when this one lengthens it: `range` then has the same start, and the records
+   * are those from this one's end on. That keeps the ledger small under a stream of small commits.
+   */
+  lengthens?: Range;
   /** In a table with no `_dlt_load_id`, rows within all these bounds are this range's, and go when it loads. */
   covers?: Bounds[];
   /** Set on a unit with no records, whose range the table already holds in this many rows. */
@@ -49,6 +55,12 @@ export interface Selection {
   toBundleId?: number;
   /** The connection's own lowest bundle, which overrides the one in the ledger. */
   lowestBundleId?: number;
+  /** Under `sync`: a stream is to be read as it comes, until the pass is stopped. */
+  follow?: boolean;
+  /** This process takes only its share of the bundles or inputs. `index` counts from 0. */
+  shard?: { index: number; count: number };
+  /** With `force`: only units of these ranges will be used, so the source need not fetch others. */
+  only?: Pick<Range, "input" | "start" | "end">[];
 }
 
 /** One look at a source, from what the ledger has to the source's present end. */
@@ -63,6 +75,20 @@ export interface Pass extends Selection {
   retry<T>(work: () => Promise<T>): Promise<T>;
 }
 
+/** How far the ledger is from the source's end, in the source's `measure`. */
+export interface Extent {
+  /** The identity of a source that is one input. */
+  input?: string;
+  /** The last bundle that is loaded, or the stored bytes that are. */
+  position: number | null;
+  head: number | null;
+  /** How much a load would have to do. */
+  lag: number | null;
+  held: Span[];
+  /** What is missing before `position`. */
+  gaps: Span[];
+}
+
 export interface Source {
   /** For people, with no secret in it. */
   label: string;
@@ -75,6 +101,11 @@ export interface Source {
   decoder: DecoderRecipe;
   /** What its records are and how they become rows, such as `shop.Order, rows items`. Only the same kind is replayed. */
   recordKind: string;
+  measure: "bundles" | "bytes";
+  /** In a table with no `_dlt_load_id`, the column that holds the start of each row's range. */
+  rangeColumn?: string;
+  /** Reads no records. */
+  extent(pass: Pass): Promise<Extent>;
   /** What to try when none of the first records fits. */
   misfitHint: string;
   /**

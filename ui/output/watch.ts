@@ -32,10 +32,10 @@ function exitCodeOf({ interrupted, rejected, incomplete }: LoadResult): number {
 }
 
 /** Runs a load under the view that suits the reader, with Ctrl-C wired to its signal. */
-export function watchLoad(
+export function watchLoad<Result extends LoadResult>(
   { mode, logLevel }: { mode: Mode; logLevel?: string },
-  run: (controls: { signal: AbortSignal; listener: Listener }) => Promise<LoadResult>,
-): Promise<Required<Outcome> & { result: LoadResult }> {
+  run: (controls: { signal: AbortSignal; listener: Listener }) => Promise<Result>,
+): Promise<Required<Outcome> & { result: Result }> {
   return interruptible(async (signal) => {
     const view = viewFor(mode, logLevel);
     signal.addEventListener("abort", () => view.stopping?.());

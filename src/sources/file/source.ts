@@ -61,18 +61,22 @@ function inputOf({ path, stats }: Listed): Input {
   return {
     origin: path,
     size: Number(stats.size),
+    stamp: stampOf(stats),
     open: async (_, loaded) => (loaded === stampOf(stats) ? undefined : openFile(path)),
   };
 }
 
-function checkStandardInput(used: boolean): void {
+let standardInputUsed = false;
+
+function claimStandardInput(): void {
   if (process.stdin.isTTY) {
     throw usageError("no_input", "Standard input is a terminal.", "Pipe the data in, or name a file instead of -.");
   }
-  if (used) {
+  if (standardInputUsed) {
     const message = "Standard input has been read, and cannot be read twice.";
     throw failure("input_spent", message, "Pipe the same data in again. Only what the table lacks will load.");
   }
+  standardInputUsed = true;
 }
 
 export function openFiles(
@@ -81,15 +85,13 @@ export function openFiles(
 ): Promise<Source> {
   const paths = [options.path].flat().map((path) => (path === "-" ? path : resolve(context.directory, path)));
   const names = paths.map((path) => (path === "-" ? STANDARD_INPUT : path));
-  let passes = 0;
+  const piped = pipeInput(STANDARD_INPUT, () => process.stdin);
+  const standardInput: Input = { ...piped, open: (...given) => (claimStandardInput(), piped.open(...given)) };
   return openStream(options, context, {
     label: inBrief(names),
     address: paths.join("\n"),
     list() {
-      if (paths.includes("-")) checkStandardInput(passes++ > 0);
-      const inputs = paths.flatMap((path) =>
-        path === "-" ? pipeInput(STANDARD_INPUT, () => process.stdin) : listFiles(path).map(inputOf),
-      );
+      const inputs = paths.flatMap((path) => (path === "-" ? standardInput : listFiles(path).map(inputOf)));
       return [...new Map(inputs.map((input) => [input.origin, input])).values()];
     },
   });

@@ -1,6 +1,6 @@
 import { usageError } from "../../errors.ts";
 import type { Tally } from "../../ledger/entry.ts";
-import { missingFrom, type Span } from "../../ledger/spans.ts";
+import { merged, missingFrom, type Span } from "../../ledger/spans.ts";
 import type { Pass } from "../source.ts";
 import { KEYS, type KyveSchema } from "./schemas.ts";
 
@@ -39,7 +39,7 @@ export async function planPool(pass: Pass, input: string, schema: KyveSchema, to
     );
   }
   const gapless = own.length <= 1 && own.every(({ start, end, covered }) => covered === end - start);
-  const held = gapless ? own : await pass.ledger.entries(input);
+  const held = merged(gapless ? own : await pass.ledger.entries(input));
 
   let tallies: Tally[] | undefined;
   const tally = async () => (tallies ??= await pass.table.tally("bundle_id", KEYS[schema][0]));
@@ -51,10 +51,20 @@ export async function planPool(pass: Pass, input: string, schema: KyveSchema, to
   const floor = { ...before, start: Math.min(before?.start ?? asked ?? 0, asked ?? Infinity) };
 
   const wanted = { start: asked ?? floor.start, end: Math.min(toBundleId + 1, total) };
-  const spans = missingFrom(wanted, pass.force ? [] : held);
+  const only = pass.only?.filter((range) => range.input === input).toSorted((a, b) => a.start - b.start);
+  const spans = shareOf(only ? merged(only) : missingFrom(wanted, pass.force ? [] : held), pass.shard);
   const reachesBack = !pass.force && spans.length > 0 && spans[0].start <= (floor.adoptedTo ?? -1);
   const found = new Map(reachesBack ? (await tally()).map((each) => [each.group, each]) : []);
   return { spans, held, floor, floorIsNew: floor.start !== known?.start, found };
+}
+
+/** Shards take the bundles in turn, so each gets old and new ones alike. */
+function shareOf(spans: Span[], shard: Pass["shard"]): Span[] {
+  if (!shard) return spans;
+  return spans
+    .flatMap(({ start, end }) => Array.from({ length: end - start }, (_, offset) => start + offset))
+    .filter((id) => id % shard.count === shard.index)
+    .map((id) => ({ start: id, end: id + 1 }));
 }
 
 const floorOf = (tallies: Tally[]): Floor | undefined =>

@@ -1,9 +1,9 @@
 import { usageError } from "../../errors.ts";
 import { lengthOf } from "../../ledger/spans.ts";
 import { displayUrl } from "../../net/url.ts";
-import type { Pass, Source, Unit } from "../source.ts";
+import type { Extent, Pass, Source, Unit } from "../source.ts";
 import { assertPoolExists, listBundles } from "./api.ts";
-import { layoutOf, planPool } from "./plan.ts";
+import { layoutOf, planPool, type PoolPlan } from "./plan.ts";
 import { fieldsOf, KEYS } from "./schemas.ts";
 import type { KyveOptions } from "./spec.ts";
 import { type Pool, poolUnits } from "./units.ts";
@@ -11,6 +11,7 @@ import { type Pool, poolUnits } from "./units.ts";
 export function openPool({ pool_id: poolId, endpoint, gateways, ...options }: KyveOptions): Source {
   const schema = options.schema === "tendermint" ? "height" : options.schema;
   const label = `KYVE pool ${poolId} at ${displayUrl(endpoint)}`;
+  const pool = { poolId, endpoint, gateways, schema, label };
   return {
     label,
     defaultTable: `pool_${poolId}`,
@@ -19,7 +20,10 @@ export function openPool({ pool_id: poolId, endpoint, gateways, ...options }: Ky
     decoder: { format: "kyve", schema, poolId },
     recordKind: `pool ${poolId}, ${layoutOf(schema)}`,
     misfitHint: `The schema ${schema} may not suit this pool. The schema base takes any pool.`,
-    units: (pass) => units({ poolId, endpoint, gateways, schema, label }, pass),
+    measure: "bundles",
+    rangeColumn: "bundle_id",
+    extent: (pass) => extent(pool, pass),
+    units: (pass) => units(pool, pass),
   };
 }
 
@@ -32,16 +36,29 @@ async function* units(pool: Omit<Pool, "input">, pass: Pass): AsyncGenerator<Uni
       "Both are inclusive; give the lower one first.",
     );
   }
+  const found = await look(pool, pass);
+  pass.emit({ type: "plan", total: lengthOf(found?.plan.spans ?? []), measure: "bundles" });
+  if (found) yield* poolUnits({ ...pool, input: found.input }, found.plan, pass);
+  else pass.emit({ type: "notice", level: "info", message: `Pool ${pool.poolId} has no finalized bundle yet.` });
+}
+
+async function extent(pool: Omit<Pool, "input">, pass: Pass): Promise<Extent> {
+  const found = await look(pool, pass);
+  if (!found) return { position: null, head: null, lag: 0, held: [], gaps: [] };
+  const { held, spans } = found.plan;
+  const position = held.length > 0 ? held[held.length - 1].end - 1 : null;
+  const gaps = spans.filter((span) => span.start < (position ?? 0));
+  return { input: found.input, position, head: found.total - 1, lag: lengthOf(spans), held, gaps };
+}
+
+/** Undefined while the pool is empty. */
+async function look(
+  pool: Omit<Pool, "input">,
+  pass: Pass,
+): Promise<{ input: string; total: number; plan: PoolPlan } | undefined> {
   const { bundles, total } = await pass.retry(() => listBundles(pool, 0, 1, pass.signal));
-  if (bundles.length === 0) {
-    await pass.retry(() => assertPoolExists(pool, pass.signal));
-    pass.emit({ type: "notice", level: "info", message: `Pool ${pool.poolId} has no finalized bundle yet.` });
-    pass.emit({ type: "plan", total: 0, measure: "bundles" });
-    return;
-  }
+  if (bundles.length === 0) return void (await pass.retry(() => assertPoolExists(pool, pass.signal)));
   // Each network numbers its own pools, so the number alone is no identity.
   const input = `kyve:${pool.poolId}:${bundles[0].data_hash}`;
-  const plan = await planPool(pass, input, pool.schema, total);
-  pass.emit({ type: "plan", total: lengthOf(plan.spans), measure: "bundles" });
-  yield* poolUnits({ ...pool, input }, plan, pass);
+  return { input, total, plan: await planPool(pass, input, pool.schema, total) };
 }

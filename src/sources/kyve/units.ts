@@ -1,7 +1,7 @@
 import { mapAhead } from "../../engine/ahead.ts";
 import { DltError, failure, reportOf, transientError, usageError } from "../../errors.ts";
 import type { Range, Tally } from "../../ledger/entry.ts";
-import { overlaps, type Span } from "../../ledger/spans.ts";
+import type { Span } from "../../ledger/spans.ts";
 import { MIB } from "../../limits.ts";
 import { recordsOf } from "../../table/records.ts";
 import { type Bounds, emptyUnit, type Pass, type Unit } from "../source.ts";
@@ -47,7 +47,6 @@ export async function* poolUnits(pool: Pool, plan: PoolPlan, pass: Pass): AsyncG
     } else if (!stored || !json) {
       yield { ...emptyUnit(range), progress: 1, adopts: plan.found.get(bundle.id)?.rows };
     } else {
-      const replaces = pass.force && plan.held.some((span) => overlaps(span, range));
       // Without a height to look rows up by, finding them takes a scan, so only do it where some are likely.
       const { adoptedTo } = plan.floor;
       const mayHaveRows = adoptedTo !== undefined && (pool.schema !== "base" || bundle.id <= adoptedTo);
@@ -57,8 +56,8 @@ export async function* poolUnits(pool: Pool, plan: PoolPlan, pass: Pass): AsyncG
         receivedAt: Date.now(),
         storedBytes: stored.length,
         progress: 1,
-        replaces: replaces ? { range } : undefined,
-        covers: replaces || mayHaveRows ? boundsOf(bundle, pool.schema) : undefined,
+        replaces: pass.force ? { range } : undefined,
+        covers: pass.force || mayHaveRows ? boundsOf(bundle, pool.schema) : undefined,
       };
     }
   }

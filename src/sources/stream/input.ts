@@ -11,6 +11,8 @@ export interface Input {
   address?: string;
   /** In stored bytes, where that is known without opening it. */
   size: number | null;
+  /** Its stamp, where that is known without opening it. */
+  stamp?: string;
   /** Gives nothing when the input still has the stamp `loaded`. */
   open(pass: Pass, loaded: string | undefined): Promise<Stored | undefined>;
 }

@@ -36,7 +36,7 @@ function wasEdited({ known, outcome, agreedRanges }: Comparison, origin: string)
 
 function editedError({ known, outcome, agreed }: Comparison, origin: string): Error {
   const found = {
-    gap: "was being replaced by a --force that did not finish",
+    gap: "has a gap among its ranges in the ledger",
     shorter: `is now shorter than the ${endOf(known)} bytes that were loaded from it`,
     differs: `starts as it did when it was loaded, but differs somewhere after byte ${agreed}`,
   };
@@ -47,12 +47,14 @@ function editedError({ known, outcome, agreed }: Comparison, origin: string): Er
   );
 }
 
-function reportCopy({ known, agreed }: Comparison, { content, emit }: Question): void {
-  const size = content.position + content.bytes.length;
-  const copy = `a shorter copy of ${known.ranges.at(-1)!.origin}, which is loaded`;
-  if (agreed === size) return emit({ type: "notice", level: "info", message: `${content.origin} is ${copy}.` });
-  const evidence = `its first ${agreed} bytes are the same, and the last ${size - agreed} cannot be compared`;
-  emit({ type: "notice", level: "warning", message: `${content.origin} was left out as ${copy}: ${evidence}.` });
+/** The ledger has hashes at some offsets only, so the end of a shorter input cannot be compared. */
+function unsureError({ known, agreed }: Comparison, { origin }: Content, size: number): Error {
+  return failure(
+    "input_unsure",
+    `${origin} looks like a shorter copy of ${known.ranges.at(-1)!.origin}, which is loaded: its first ${agreed} ` +
+      `bytes are the same, and the last ${size - agreed} cannot be compared. Nothing was loaded from it.`,
+    "If it is a copy, leave it out of the source. If not, set `on_change: append` on the source to load all of it.",
+  );
 }
 
 /** Holds an input against the history. It moves the content's window, and writes nothing. */
@@ -96,12 +98,14 @@ export async function settle(question: Question): Promise<Verdict> {
   const copy = shorter.find(
     (it) => !wasEdited(it, origin) && (it.agreed > question.firstEnd || size === question.firstEnd),
   );
-  if (copy) {
-    reportCopy(copy, question);
+  if (copy?.agreed === size) {
+    const message = `${origin} is a shorter copy of ${copy.known.ranges.at(-1)!.origin}, which is loaded.`;
+    question.emit({ type: "notice", level: "info", message });
     return { action: "skip", known: copy.known };
   }
+  if (copy && !question.append) throw unsureError(copy, content, size);
 
-  const near = edited ?? results.find((it) => it.agreedRanges > question.firstEnd);
+  const near = edited ?? copy ?? results.find((it) => it.agreedRanges > question.firstEnd);
   if (near) {
     const start = `${origin} starts as ${near.known.ranges[0].origin} did when it was loaded, and then differs`;
     const message = `${start}. It loads whole, as a new input, so the rows that they share will be there twice.`;

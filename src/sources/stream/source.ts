@@ -1,8 +1,10 @@
+import { hash } from "node:crypto";
+import { basename } from "node:path";
 import { usageError } from "../../errors.ts";
 import type { Judge } from "../../protobuf/framing/auto.ts";
 import { openProtobuf } from "../../protobuf/reading.ts";
 import { createDecoder } from "../decoders.ts";
-import type { Source, SourceContext } from "../source.ts";
+import type { Pass, Source, SourceContext } from "../source.ts";
 import { judgeBy } from "./choose-framing.ts";
 import { History, layoutOf } from "./history.ts";
 import type { Input } from "./input.ts";
@@ -52,17 +54,25 @@ export async function openStream(options: StreamOptions, { home }: SourceContext
     recordKind,
     misfitHint: `Check \`message\` (--message) and \`framing\` (--framing): the input may not hold ${message} messages.`,
     measure: "bytes",
-    async extent(pass) {
-      const stamps = new Stamps(home, inputs.address);
-      const [history] = await Promise.all([History.read(pass.ledger), stamps.read()]);
-      return new Sweep(pass, settings, history, stamps).extent(inputs.list());
-    },
+    extent: async (pass) => (await sweepFor(pass)).sweep.extent(inputs.list()),
     async *units(pass) {
-      const listed = inputs.list();
-      const stamps = new Stamps(home, inputs.address);
-      const [history] = await Promise.all([History.read(pass.ledger), stamps.read()]);
-      yield* new Sweep(pass, settings, history, stamps).units(listed);
+      const listed = shareOf(inputs.list(), pass.shard);
+      const { sweep, stamps } = await sweepFor(pass);
+      yield* sweep.units(listed);
       await stamps.write();
     },
   };
+
+  async function sweepFor(pass: Pass): Promise<{ sweep: Sweep; stamps: Stamps }> {
+    const stamps = new Stamps(home, [inputs.address, ...Object.values(pass.shard ?? {})].join("\n"));
+    const [history] = await Promise.all([History.read(pass.ledger), stamps.read()]);
+    return { sweep: new Sweep(pass, settings, history, stamps), stamps };
+  }
+}
+
+/** By name alone, so that shards agree even when files come and go, or their folder is mounted elsewhere. */
+function shareOf(inputs: Input[], shard: Pass["shard"]): Input[] {
+  if (!shard) return inputs;
+  const numberOf = ({ origin, address = origin }: Input) => hash("sha256", basename(address), "buffer").readUInt32BE();
+  return inputs.filter((input) => numberOf(input) % shard.count === shard.index);
 }

@@ -1,6 +1,6 @@
 import { DltError, reportOf } from "../../errors.ts";
 import type { Framing } from "../../protobuf/options.ts";
-import type { Pass, Unit } from "../source.ts";
+import type { Extent, Pass, Unit } from "../source.ts";
 import { type Chooser, chooseFraming } from "./choose-framing.ts";
 import { Content, SAMPLE_BYTES } from "./content.ts";
 import { nextFrames } from "./cut.ts";
@@ -35,7 +35,7 @@ export class Sweep {
   }
 
   async *units(inputs: Input[]): AsyncGenerator<Unit> {
-    const { emit, signal, force } = this.#pass;
+    const { emit, signal, force, only, shard } = this.#pass;
     const sized = inputs.every(({ size }) => size !== null);
     emit({ type: "plan", measure: "bytes", total: sized ? inputs.reduce((sum, { size }) => sum + size!, 0) : null });
     for (const input of inputs) {
@@ -49,7 +49,21 @@ export class Sweep {
       }
     }
     this.#reportSkipped();
-    if (force) this.#reportKept();
+    if (force && !only && !shard) this.#reportKept();
+  }
+
+  /** It reads no file, so one that has changed is taken to have grown. */
+  extent(inputs: Input[]): Extent {
+    const unknown = { position: null, head: null, lag: null, held: [], gaps: [] };
+    if (inputs.some(({ size }) => size === null)) return unknown;
+    let [position, head] = [0, 0];
+    for (const { origin, address = origin, size, stamp } of inputs) {
+      const loaded = this.#stillLoaded(this.#stamps.get(address));
+      const known = this.#history.from(origin).at(-1);
+      head += size!;
+      position += loaded && loaded.stamp === stamp ? size! : Math.min(known ? endOf(known) : 0, size!);
+    }
+    return { position, head, lag: head - position, held: [{ start: 0, end: position }], gaps: [] };
   }
 
   async *#visit(input: Input, alone: boolean): AsyncGenerator<Unit> {

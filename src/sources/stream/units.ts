@@ -43,12 +43,14 @@ async function* cutUnits(content: Content, framing: Framing, layout: string, ver
 
 /** Says of each unit what it replaces. Each is held until the next is cut, since the last replaces all beyond it. */
 async function* replacing(units: AsyncIterable<Unit>, content: Content, { old, input }: Replacing) {
+  const unchanged = new Set(old.ranges.map(({ digest }) => digest));
   let held: Unit | undefined;
   for await (const unit of units) {
     if (held) yield held;
     held = unit;
-    const { start, end } = unit.range;
-    if (input === old.input) unit.replaces = { range: { input, start, end } };
+    const { start, end, digest } = unit.range;
+    // From an edit on, old rows go at once. Left for later, they would shut out new rows that have their keys.
+    if (input === old.input) unit.replaces = { range: { input, start, end: unchanged.has(digest) ? end : BEYOND } };
     // Under a new name, nothing would tie leftovers to this input after a kill, so the old one goes all at once.
     else if (start === 0) unit.replaces = { range: { input: old.input, start, end: BEYOND } };
   }

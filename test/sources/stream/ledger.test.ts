@@ -91,13 +91,14 @@ test("two copies in one folder load once, and a file that only starts alike load
   expect((await load({ path: "." })).ids).toEqual([]);
 });
 
-test("a shorter copy under another name is left out, with the evidence", async () => {
+test("what looks like a shorter copy under another name is neither loaded twice nor passed over", async () => {
   const { write, load } = loader();
   write("a", notes(1, 100));
   write("b", notes(1, 40));
   const result = await load({ path: "." });
   expect(result.ids).toEqual(ids(1, 100));
-  expect(result.of("notice").at(-1).message).toMatch(/b was left out as a shorter copy of .*a, .* first 640 bytes/);
+  expect(result.of("problem")[0].error.message).toMatch(/b looks like a shorter copy of .*a, .* first 640 bytes/);
+  expect((await load({ path: ".", on_change: "append" })).ids).toEqual(ids(1, 40));
 });
 
 describe("an edited file", () => {
@@ -122,11 +123,10 @@ describe("an edited file", () => {
     expect((await load({ path: "a", on_change: "append" })).ids).toEqual([]);
   });
 
-  test("is replaced by --force, even after one that was killed", async () => {
+  test("is replaced by --force, and one that was killed leaves only the tail to load", async () => {
     const { load, table } = await edited(longNotes([1, ...ids(201, 250)]));
     await load({ path: "a", force: true, stopAfter: 1 });
-    await expect(load({ path: "a" })).rejects.toMatchObject({ code: "input_changed" });
-    await load({ path: "a", force: true });
+    await load({ path: "a" });
     expect(table()).toEqual([1, ...ids(201, 250)]);
   });
 });

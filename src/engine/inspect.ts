@@ -1,0 +1,47 @@
+import type { Connection } from "../config/connection.ts";
+import { DltError, type ErrorReport, reportOf, transientError } from "../errors.ts";
+import type { Counts } from "../events.ts";
+import type { Extent } from "../sources/source.ts";
+import { addCounts, noCounts } from "./part.ts";
+import { labelsOf, withReadOnlySession } from "./session.ts";
+import { passOn, surveyTarget, type Target } from "./target.ts";
+
+const SOURCE_PATIENCE_MS = 5000;
+
+/** Where a connection stands. The counts are the ledger's, for the whole table. */
+export interface Standing extends Counts, Omit<Extent, "input"> {
+  source: string;
+  destination: string;
+  table: string;
+  measure: "bundles" | "bytes";
+  /** Why the source could not be asked. */
+  error?: ErrorReport;
+}
+
+/** Holds the ledger against the source's end. It writes nothing and reads no records. */
+export function inspect(connection: Connection): Promise<Standing> {
+  return withReadOnlySession(connection, async (session) => {
+    const target = await surveyTarget(session);
+    const counts = (await target.ledger.summary()).reduce(addCounts, noCounts());
+    const { input: _, ...extent } = await extentOf(target);
+    return { ...labelsOf(session), ...counts, measure: session.source.measure, ...extent };
+  });
+}
+
+async function extentOf(target: Target): Promise<Extent & { error?: ErrorReport }> {
+  const signal = AbortSignal.timeout(SOURCE_PATIENCE_MS);
+  try {
+    return await target.source.extent(passOn(target, {}, signal));
+  } catch (error) {
+    if (!signal.aborted && !(error instanceof DltError)) throw error;
+    const silent = transientError("source_silent", `${target.source.label} does not answer.`, "Try again later.");
+    return {
+      position: null,
+      head: null,
+      lag: null,
+      held: [],
+      gaps: [],
+      error: reportOf(signal.aborted ? silent : error),
+    };
+  }
+}

@@ -1,0 +1,103 @@
+import type { Connection } from "../config/connection.ts";
+import { run, type RunOptions } from "../engine/run.ts";
+import { passOn, surveyTarget, type Target } from "../engine/target.ts";
+import { transfer } from "../engine/transfer.ts";
+import { usageError } from "../errors.ts";
+import type { LoadResult } from "../events.ts";
+import { loadIdOf } from "../ledger/load-id.ts";
+import { EMPTY_TABLE } from "../ledger/reader.ts";
+import { overlaps } from "../ledger/spans.ts";
+import type { Pass, Unit } from "../sources/source.ts";
+import { countDamage } from "./counts.ts";
+import { type Damage, placeOf } from "./damage.ts";
+import { compareDeeply } from "./deep.ts";
+import { revisit } from "./revisit.ts";
+
+export interface VerifyOptions extends RunOptions {
+  /** Also reads the source again, and compares every value. */
+  deep?: boolean;
+  /** Loads the damaged ranges again. */
+  repair?: boolean;
+}
+
+/** The counts are those of the repair. */
+export interface VerifyResult extends LoadResult {
+  /** How many ranges the ledger has. */
+  ranges: number;
+  /** What is wrong now, after any repair. */
+  damage: Damage[];
+  repaired: Damage[];
+  /** Ranges that a deep check could not read again, because their content is gone or has changed. */
+  unchecked: string[];
+}
+
+type Findings = Pick<VerifyResult, "ranges" | "damage" | "repaired" | "unchecked">;
+
+/** Holds a table against its ledger and its source. */
+export async function verify(connection: Connection, options: VerifyOptions = {}): Promise<VerifyResult> {
+  const findings: Findings = { ranges: 0, damage: [], repaired: [], unchecked: [] };
+  const result = await run(connection, { ...options, readOnly: !options.repair }, async (session) => {
+    const target = await surveyTarget(session);
+    Object.assign(findings, await examine(target, options.deep === true));
+    if (!options.repair || findings.damage.length === 0) return;
+    const reloaded = await repair(target, findings.damage);
+    const isMended = ({ range }: Damage) => range && reloaded(range);
+    findings.repaired = findings.damage.filter(isMended);
+    findings.damage = findings.damage.filter((damage) => !isMended(damage));
+  });
+  return { ...result, ...findings };
+}
+
+async function examine(target: Target, deep: boolean): Promise<Omit<Findings, "repaired">> {
+  const extent = await target.source.extent(passOn(target));
+  const all = await target.ledger.entries(extent.input);
+  if (all.length === 0 || target.table === EMPTY_TABLE) {
+    throw usageError(
+      "nothing_loaded",
+      `Table ${target.destination.table} ${all.length === 0 ? "has no load from this source" : "does not exist"}.`,
+      "Run `dlt load` first. It also adopts a table that kyve-dlt made.",
+    );
+  }
+  const floor = target.connection.fromBundleId ?? 0;
+  const wanted = ({ range }: Pick<Damage, "range">) => !extent.input || !range || range.start >= floor;
+  const entries = all.filter((range) => wanted({ range }));
+  const counted = (await countDamage(target, extent)).filter(wanted);
+  if (!deep) return { ranges: entries.length, damage: counted, unchecked: [] };
+
+  const unread = new Map(entries.map((entry) => [entry.loadId, entry]));
+  async function* units() {
+    for await (const unit of revisit(target, passOn(target), entries)) {
+      unread.delete(unit.entry.loadId);
+      yield unit;
+    }
+  }
+  const compared = await compareDeeply(target, units());
+  const covered = new Set(compared.map(({ range }) => loadIdOf(range!)));
+  return {
+    ranges: entries.length,
+    damage: [...compared, ...counted.filter(({ range }) => !range || !covered.has(loadIdOf(range)))],
+    unchecked: [...unread.values()].map((entry) => placeOf(entry, target.source.measure)),
+  };
+}
+
+/** Returns a test for whether all of a range has been loaded again. */
+async function repair(target: Target, damage: Damage[]): Promise<(range: NonNullable<Damage["range"]>) => boolean> {
+  const ranges = damage.flatMap(({ range }) => range ?? []);
+  const loaded = new Map<string, Unit["range"]>();
+  async function* units(pass: Pass): AsyncGenerator<Unit> {
+    const ids = new Set(ranges.map(loadIdOf));
+    const entries = (await pass.ledger.entries()).filter((entry) => ids.has(entry.loadId));
+    // A bundle is the same wherever it is fetched, so it can also be loaded where the ledger has none.
+    const again = target.source.rangeColumn ? target.source.units(pass) : revisit(target, pass, entries);
+    for await (const unit of again) {
+      loaded.set(loadIdOf(unit.range), unit.range);
+      yield unit;
+    }
+  }
+  await transfer({ ...target, isFirstLoad: false }, units, { force: true, only: ranges });
+  return (range) => {
+    let { start } = range;
+    for (let next; (next = loaded.get(loadIdOf({ ...range, start }))) && overlaps(next, range);) start = next.end;
+    return start >= range.end;
+  };
+}
