@@ -26,3 +26,4 @@ export { serveSync } from "./sync/server.ts";
 export { type ConnectionState, initialState, reduce } from "./sync/state.ts";
 export { type ConnectionStatus, statusOf } from "./sync/status.ts";
 export { type Control, type Snapshot, Sync, type Update } from "./sync/sync.ts";
+export { type Preview, preview, type PreviewColumn, previewTable, type TableOutlook } from "./preview/preview.ts";

@@ -5,6 +5,7 @@ import { addDemo } from "./commands/demo.ts";
 import { addEntries } from "./commands/entries.ts";
 import { addInit } from "./commands/init.ts";
 import { addLoad } from "./commands/load.ts";
+import { addPreview } from "./commands/preview.ts";
 import { addQuery } from "./commands/query.ts";
 import { addRejects } from "./commands/rejects.ts";
 import { addVerify } from "./commands/verify.ts";
@@ -16,6 +17,7 @@ import { addVersion } from "./commands/version.ts";
 const COMMANDS = [
   addDemo,
   addInit,
+  addPreview,
   addLoad,
   addSync,
   addStatus,

@@ -51,6 +51,8 @@ export function emptyUnit(range: Range): Unit {
 /** What the user asked of one pass. */
 export interface Selection {
   force?: boolean;
+  /** Nothing will be loaded, so the source is to remember nothing of this pass. */
+  peek?: boolean;
   fromBundleId?: number;
   toBundleId?: number;
   /** The connection's own lowest bundle, which overrides the one in the ledger. */

@@ -14,7 +14,7 @@ function survivesAsDouble(text: string): boolean {
   return significantDigits(text) === significantDigits(value.toExponential());
 }
 
-function jsonValue(text: string | null, kind: Kind): string {
+export function jsonValue(text: string | null, kind: Kind): string {
   if (text === null) return "null";
   // Nested as it is, since parsing would round its numbers. In JSON these characters only occur between tokens.
   if (kind === "json") return text.replace(/[\n\r\t]/g, " ");

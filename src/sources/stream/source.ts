@@ -59,7 +59,7 @@ export async function openStream(options: StreamOptions, { home }: SourceContext
       const listed = shareOf(inputs.list(), pass.shard);
       const { sweep, stamps } = await sweepFor(pass);
       yield* sweep.units(listed);
-      await stamps.write();
+      if (!pass.peek) await stamps.write();
     },
   };
 

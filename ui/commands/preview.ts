@@ -1,0 +1,60 @@
+import { type Command, Option } from "commander";
+import { action, engine, examples, type Invocation, wholeNumber } from "../command.ts";
+import { chosenConnection, type ConnectionFlags, withConnectionFlags } from "../connection-flags.ts";
+import { printable } from "../output/printable.ts";
+import type { Outcome } from "../output/result.ts";
+
+interface PreviewFlags extends ConnectionFlags {
+  asList?: boolean;
+  limit: number;
+  fromBundleId?: number;
+  toBundleId?: number;
+}
+
+/** Flags of `load` that change nothing here, so that one word turns a load into its preview. */
+const IGNORED = ["-y, --yes", "-f, --force", "--shard <i/n>", "--opt-out"];
+
+export function addPreview(program: Command): void {
+  const command = withConnectionFlags(program.command("preview"))
+    .summary("Show the columns and first rows, and write nothing")
+    .description("Shows what a load would make of the start of the input: columns, rows and DDL. It writes nothing.")
+    .option("--as-list", "give the rows as JSON arrays")
+    .option("-n, --limit <rows>", "how many rows to show", wholeNumber, 5)
+    .option("--from-bundle-id <id>", "the KYVE bundle to look at", wholeNumber)
+    .addOption(new Option("--to-bundle-id <id>").argParser(wholeNumber).hideHelp())
+    .addHelpText(
+      "after",
+      examples(
+        "dlt preview feed.pb --proto feed.proto",
+        "dlt preview feed.pb --proto feed.proto --rows entity --as-list -n 20",
+        "dlt preview -c osmosis --from-bundle-id 500",
+      ),
+    )
+    .action(action(runPreview));
+  for (const flags of IGNORED) command.addOption(new Option(flags).hideHelp());
+}
+
+/** Keeps the digits of numbers that a double would round. */
+const parseExactly = (json: string): unknown =>
+  JSON.parse(json, (_, value: unknown, context?: { source: string }) =>
+    typeof value === "number" ? JSON.rawJSON(context!.source) : value,
+  );
+
+async function runPreview(invocation: Invocation<PreviewFlags>): Promise<Outcome> {
+  const { asList, limit, fromBundleId, toBundleId } = invocation.flags;
+  const { connection } = await chosenConnection(invocation);
+  const found = await (await engine()).preview(connection, { limit, fromBundleId, toBundleId });
+  const { jsonValue } = await import("../query/export.ts");
+  const names = found.columns.map(({ name }) => name);
+  const lists = found.rows.map((row) => row.map((text, at) => parseExactly(jsonValue(text, found.columns[at].kind))));
+  if (asList) {
+    const lines = [names, ...lists].map((list) => printable(JSON.stringify(list)));
+    return { result: { ...found, rows: lists }, lines };
+  }
+  const [{ previewLines }, { outputWidth }] = await Promise.all([
+    import("../output/preview.ts"),
+    import("../output/width.ts"),
+  ]);
+  const rows = lists.map((list) => Object.fromEntries(list.map((value, at) => [names[at], value])));
+  return { result: { ...found, rows }, lines: previewLines(found, outputWidth()) };
+}

@@ -1,0 +1,107 @@
+import { styleText } from "node:util";
+import type { Preview, PreviewColumn, TableOutlook } from "../../src/index.ts";
+import { printable, printableLines } from "./printable.ts";
+import { Table } from "./table.ts";
+import { count, counted } from "./units.ts";
+import { widthOf } from "./width.ts";
+import { wrapped } from "./wrap.ts";
+
+/** Even a pipe gets no more of a value than this. --as-list and --json give whole ones. */
+const LONGEST_CELL = 100;
+
+const heading = (text: string): string[] => ["", styleText("bold", text)];
+
+const marked = (mark: string, text: string, width: number): string[] =>
+  wrapped(printable(text), width - 2).map((line, index) => `${index === 0 ? mark : " "} ${line}`);
+
+/** Where the window is too narrow for one line, it breaks between stages. */
+export function pipelineLines(stages: string[], width: number): string[] {
+  const [first, ...rest] = stages.map((stage) => styleText("cyan", printable(stage)));
+  const lines = [first];
+  for (const stage of rest) {
+    if (widthOf(`${lines.at(-1)} → ${stage}`) <= width) lines[lines.length - 1] += ` → ${stage}`;
+    else lines.push(`  → ${stage}`);
+  }
+  return lines.flatMap((line) => wrapped(line, width));
+}
+
+/** How the input was read, and the rows that would be left out. */
+export function findingLines(preview: Preview, width: number): string[] {
+  const { notices, examined, rejected, rejects, duplicates } = preview;
+  const [info, warning] = [styleText("dim", "·"), styleText("yellow", "!")];
+  const among = `Of the first ${counted(examined, "row")},`;
+  return [
+    ...notices.flatMap(({ level, message }) => marked(level === "info" ? info : warning, message, width)),
+    ...(examined === 0 ? marked(warning, "The start of the input has no rows.", width) : []),
+    ...(duplicates > 0 ? marked(info, `${among} ${count(duplicates)} would be left out by dedup.`, width) : []),
+    ...(rejected > 0 ? marked(warning, `${among} ${count(rejected)} would be rejected:`, width) : []),
+    ...rejects.flatMap(({ position, reason }) => marked(" ", `at ${position}: ${reason}`, width)),
+  ];
+}
+
+export function columnLines(columns: PreviewColumn[], width: number): string[] {
+  const headings = ["column", "source type", "type", "samples"].map((name) => ({ name }));
+  const rows = columns.map(({ name, sourceType, type, samples, suggestions: [suggestion] }) => [
+    name,
+    // A message's package says little, and would crowd out the samples.
+    sourceType.replace(/(\w+\.)+/g, ""),
+    suggestion ? `${type} → ${suggestion.type}?` : type,
+    samples.join(", ").slice(0, LONGEST_CELL),
+  ]);
+  return ["", ...new Table(headings, width).lines(rows)];
+}
+
+export function rowLines({ columns, rows }: Preview, width: number): string[] {
+  if (rows.length === 0) return [];
+  const headings = columns.map(({ name, kind }) => ({ name, numeric: kind === "number" }));
+  const table = new Table(headings, width);
+  const short = (text: string | null) =>
+    text && text.length > LONGEST_CELL ? `${text.slice(0, LONGEST_CELL)}…` : text;
+  const lines = table.lines(rows.map((row) => row.map(short)));
+  const leftOut = table.leftOut();
+  return [...heading("First rows"), ...lines, ...(leftOut ? wrapped(styleText("dim", leftOut), width) : [])];
+}
+
+export function tableLines({ table, destination, exists, statements }: TableOutlook, width: number): string[] {
+  const fate = exists
+    ? `exists, and ${statements.length > 0 ? "would be added to" : "needs no change"}`
+    : "would be created";
+  const lines = [
+    ...heading(printable(`Table ${table} in ${destination} ${fate}`)),
+    ...statements.flatMap((statement) => printableLines(`${statement};`)),
+  ];
+  return lines.flatMap((line) => wrapped(line, width));
+}
+
+/** Entries to paste into a config. */
+function suggestionLines(columns: PreviewColumn[]): string[] {
+  const lines = columns.flatMap(({ name, suggestions }) => {
+    const [first, ...others] = suggestions.map(({ type, format }) =>
+      format ? `{ type: ${type}, format: "${format}" }` : type,
+    );
+    if (!first) return [];
+    if (others.length === 0) return `  ${name}: ${first}`;
+    return [
+      "  # Day and month could be either way round. Choose one:",
+      ...[first, ...others].map((entry) => `  # ${name}: ${entry}`),
+    ];
+  });
+  if (lines.length === 0) return [];
+  return [
+    ...heading("Some text looks like times. To store it so, add this to the source"),
+    "columns:",
+    ...lines.map(printable),
+  ];
+}
+
+export function previewLines(preview: Preview, width: number): string[] {
+  const { reader, decoder, schema, writer } = preview.pipeline;
+  return [
+    ...pipelineLines([reader, decoder, schema, writer], width),
+    ...findingLines(preview, width),
+    ...columnLines(preview.columns, width),
+    ...rowLines(preview, width),
+    ...tableLines(preview, width),
+    ...suggestionLines(preview.columns),
+  ];
+}
