@@ -15,8 +15,8 @@ export async function runAlone(
 ): Promise<LoadResult> {
   const onWait = () => emitterFor(key.name, listener)({ type: "blocked", message: BLOCKED });
   const release = await lockFile(stateFile(key, ".lock"), onWait, signal);
+  if (!release) return { ...NOT_BEGUN };
   try {
-    if (signal?.aborted) return { ...NOT_BEGUN };
     const result = await pass();
     if (!result.interrupted) remember(key, { lastSuccess: new Date().toISOString() });
     return result;

@@ -19,34 +19,40 @@ export function passesOf(
   const { name } = connection;
   const emit = emitterFor(name, listener);
   let forcedLeft = force ? MOST_FORCED_PASSES : 0;
-  let seen = false;
+  let isFirst = true;
+  /** Whether the table's figures need a look. An idle pass is spared one. */
+  let isStale = true;
 
-  async function look(): Promise<void> {
-    // The pass meets the same fault, and is the one to report it.
+  async function look(): Promise<boolean> {
+    // A pass meets the same fault, and is the one to report it.
     const standing = await within(LOOK_MS, inspect(connection)).catch(() => undefined);
     if (standing) emit({ type: "standing", standing });
-    seen = standing !== undefined;
+    return standing !== undefined && !standing.error;
+  }
+
+  function spendForce(): void {
+    if (forcedLeft > 0 && --forcedLeft === 0) emit({ type: "notice", level: "warning", message: UNFORCED });
   }
 
   return async (signal) => {
     let committed = false;
     const watch: Listener = (event) => {
-      committed ||= event.type === "commit";
+      if (event.type === "commit") committed = isStale = true;
       listener(event);
     };
-    try {
-      const result = await runAlone({ config, name }, { signal, listener }, async () => {
-        if (!seen) await look();
-        return load(connection, { force: forcedLeft > 0, signal, listener: watch });
-      });
-      if (!result.interrupted) forcedLeft = 0;
-      if (committed && !signal.aborted) await look();
-      return result;
-    } catch (error) {
-      if (committed) seen = false;
-      if (committed && forcedLeft > 0 && --forcedLeft === 0)
-        emit({ type: "notice", level: "warning", message: UNFORCED });
+    const result = await runAlone({ config, name }, { signal, listener }, async () => {
+      if (isFirst) isStale = !(await look());
+      isFirst = false;
+      return load(connection, { force: forcedLeft > 0, signal, listener: watch });
+    }).catch((error) => {
+      if (committed) spendForce();
       throw error;
+    });
+    if (!result.interrupted) forcedLeft = 0;
+    if (isStale && !signal.aborted) {
+      isStale = false;
+      await look();
     }
+    return result;
   };
 }

@@ -43,7 +43,7 @@ export function reserveAddress() {
   const address = addressNear(stem);
   return {
     address,
-    announce(info: Omit<SyncInfo, "address">): void {
+    announce: (info: Omit<SyncInfo, "address">) => {
       if (!HAS_PIPES) chmodSync(address, 0o600);
       writeFileSync(`${stem}.json`, JSON.stringify({ ...info, address }), { mode: 0o600 });
     },

@@ -108,7 +108,7 @@ export class Runner {
       now = Date.now();
       if (now < before) this.#due = Math.min(this.#due, schedule(now));
     }
-    if (announced === undefined || now - this.#due > LATE_MS) emit({ type: "late", message: LATE });
+    if (now - this.#due > LATE_MS) emit({ type: "late", message: LATE });
     this.#wanted = true;
   }
 }

@@ -79,7 +79,10 @@ async function answer(sync: Sync, request: Request, socket: Socket): Promise<voi
     case "query": {
       const { destination, sql } = request;
       const config = typeof destination === "string" ? sync.named(destination).destination : destination;
-      return query(config, sql, (result) => sendRows(result, socket));
+      // A query that nobody waits for must not go on using the file and the cores.
+      const left = new AbortController();
+      socket.on("close", () => left.abort());
+      return query(config, sql, (result) => sendRows(result, socket), left.signal);
     }
     default:
       throw usageError("bad_request", "The running sync does not know this request.", "Restart it with this version.");

@@ -2,7 +2,8 @@ import type { Config } from "../config/read.ts";
 import type { Standing } from "../engine/inspect.ts";
 import { type ErrorReport, reportOf } from "../errors.ts";
 import { findSyncs, readerOf } from "./client.ts";
-import { recall } from "./history.ts";
+import { type ConnectionKey, recall, stateFile } from "./history.ts";
+import { isLocked } from "./lock.ts";
 import { type ConnectionState, initialState } from "./state.ts";
 import { within } from "./within.ts";
 
@@ -29,7 +30,7 @@ export async function statusOf(config: Config, names: string[]): Promise<Connect
 
   async function status(name: string): Promise<ConnectionStatus> {
     const live = running.flat().find(({ state }) => state.name === name);
-    const state = live?.state ?? { ...initialState(name, recall({ config: config.path, name })), state: "stopped" };
+    const state = live?.state ?? (await withoutSync({ config: config.path, name }));
     const known = { ...state, pid: live?.sync.info.pid ?? null };
     try {
       // The sync has its own environment, which may hold secrets that this one lacks.
@@ -41,6 +42,11 @@ export async function statusOf(config: Config, names: string[]): Promise<Connect
     }
   }
   return Promise.all(names.map(status));
+}
+
+async function withoutSync(key: ConnectionKey): Promise<ConnectionState> {
+  const isLoading = await isLocked(stateFile(key, ".lock"));
+  return { ...initialState(key.name, recall(key)), state: isLoading ? "loading" : "stopped" };
 }
 
 async function look(config: Config, name: string): Promise<Standing> {
