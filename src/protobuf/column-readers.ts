@@ -1,6 +1,6 @@
 import type { JsonValue } from "./collections.ts";
 import { compileMessage, type CompiledMessage, type Step } from "./compile.ts";
-import type { MessageReader, ValueReader } from "./cursor.ts";
+import type { Cursor, MessageReader, ValueReader } from "./cursor.ts";
 import { literal } from "./json-text.ts";
 import { enumWriter, type JsonWriters } from "./json.ts";
 import {
@@ -12,7 +12,7 @@ import {
   type ScalarKind,
   type Schema,
 } from "./plan.ts";
-import { SCALARS, storeSpan, storeTime } from "./scalars.ts";
+import { SCALARS, textShortcut } from "./scalars.ts";
 import { timeReader } from "./times.ts";
 
 /** A column with the index of its vector, and with what is left of its path. */
@@ -20,14 +20,8 @@ interface Target extends ColumnPlan {
   index: number;
 }
 
-const leafOf = ({ path }: ColumnPlan) => path[path.length - 1];
-
 /** Whether a column's text is in the cursor's `json`, and not a span of the input. */
-export const isWritten = (column: ColumnPlan): boolean => column.type === "json" || leafOf(column).kind === "enum";
-
-/** Whether a row that lacks the field is NULL. */
-export const isNullable = (column: ColumnPlan): boolean =>
-  column.path.length > 1 || leafOf(column).shape === "optional";
+export const isWritten = ({ type, path }: ColumnPlan): boolean => type === "json" || path.at(-1)?.kind === "enum";
 
 /** Compiles the reader that fills the cursor's row of each column from one message. */
 export function compileColumns(
@@ -36,23 +30,22 @@ export function compileColumns(
   root: MessagePlan,
   columns: ColumnPlan[],
 ): CompiledMessage {
-  function compile(message: MessagePlan, targets: Target[], nested: boolean): CompiledMessage {
+  function compile(message: MessagePlan, targets: Target[]): CompiledMessage {
     const byField = Map.groupBy(targets, ({ path }) => path[0].number);
     return compileMessage(message, (field) => {
       const own = byField.get(field.number);
       if (!own) return undefined;
-      if (isMessage(field) && !isRepeated(field)) return { read: inTurn(messageReaders(field, own)) };
-      return valueStep(field, own[0].index, nested);
+      if (field.shape !== "optional") return valueStep(field, own[0].index);
+      const step = isMessage(field) ? { read: inTurn(messageReaders(field, own)) } : valueStep(field, own[0].index);
+      return { ...step, absent: nullSetter(own.map(({ index }) => index)) };
     });
   }
 
-  function valueStep(field: FieldPlan, column: number, nested: boolean): Step {
-    if (isRepeated(field)) return writtenStep(field, column, writers.field(field));
-    if (field.kind === "enum") return writtenStep(field, column, enumWriter(schema.enums[field.type], String));
+  function valueStep(field: FieldPlan, column: number): Step {
+    if (isRepeated(field)) return writtenStep(column, writers.field(field));
+    if (field.kind === "enum") return writtenStep(column, enumWriter(schema.enums[field.type], String));
     const read = SCALARS[field.kind as ScalarKind].store(column);
-    // Vectors start out as zeros, but below another message they also start out NULL.
-    if (!nested || field.shape === "optional") return { read };
-    return { read, absent: ({ vectors, row }) => (vectors[column].nulls[row] = 0) };
+    return field.kind === "string" ? { read, shortcut: textShortcut(column) } : { read };
   }
 
   /** One message can fill a JSON column, a time and its finer digits, and columns from the fields within it. */
@@ -67,35 +60,47 @@ export function compileColumns(
     const time = indexOf(({ type, nanos }) => type !== "json" && !nanos);
     const finer = indexOf(({ nanos }) => nanos);
     const below = targets.filter(({ path }) => path.length > 1).map((each) => ({ ...each, path: each.path.slice(1) }));
-    if (json >= 0) readers.push(writtenStep(field, json, writers.field(field)).read);
-    if (time >= 0 || finer >= 0) {
-      descend(timeReader(message, (cursor, seconds, nanos) => storeTime(cursor, time, finer, seconds, nanos)));
-    }
-    if (below.length > 0) descend(compile(message, below, true));
+    if (json >= 0) readers.push(writtenStep(json, writers.field(field)).read);
+    if (time >= 0 || finer >= 0) descend(timeReader(message, timeSetter(time, finer)));
+    if (below.length > 0) descend(compile(message, below));
     return readers;
   }
 
   const targets = columns.map((column, index) => ({ ...column, index }));
-  return compile(root, targets, false);
+  return compile(root, targets);
 }
 
-function writtenStep(field: FieldPlan, column: number, { write, zero }: JsonValue): Step {
+function writtenStep(column: number, { write, zero }: JsonValue): Step {
   const read: ValueReader = (cursor, at, end, tag) => {
     const start = cursor.json.length;
     at = write(cursor, at, end, tag);
-    storeSpan(cursor, column, start, cursor.json.length);
+    cursor.cells.span(column, start, cursor.json.length);
     return at;
   };
-  if (field.shape === "optional") return { read };
   const text = literal(zero);
   return {
     read,
     absent(cursor) {
       cursor.json.put(text);
-      storeSpan(cursor, column, cursor.json.length - text.length, cursor.json.length);
+      cursor.cells.span(column, cursor.json.length - text.length, cursor.json.length);
     },
   };
 }
+
+const nullSetter =
+  (columns: number[]) =>
+  ({ cells }: Cursor) => {
+    for (let index = 0; index < columns.length; index++) cells.setNull(columns[index]);
+  };
+
+/** Stores a time's microseconds and the digits that those leave over. Either column may be -1. */
+const timeSetter =
+  (column: number, nanosColumn: number) =>
+  ({ cells }: Cursor, seconds: number, nanos: number) => {
+    const micros = (nanos / 1000) | 0;
+    if (column >= 0) cells.time(column, seconds, micros);
+    if (nanosColumn >= 0) cells.int32(nanosColumn, nanos - 1000 * micros);
+  };
 
 /** Gives the same value to each reader. */
 const inTurn = (readers: ValueReader[]): ValueReader =>

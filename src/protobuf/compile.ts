@@ -10,6 +10,8 @@ export interface Step {
   read: ValueReader;
   /** JSON to write before the value. With it, a zero that has no presence is left out, as the JSON mapping asks. */
   key?: Literal;
+  /** Source code that does what `read` does for the commonest values, and then continues the loop. */
+  shortcut?: string;
   /** Runs when the message lacks the field. */
   absent?: (cursor: Cursor) => void;
 }
@@ -23,7 +25,16 @@ export type CompiledMessage = (cursor: Cursor, at: number, end: number) => boole
  */
 export const UNTIDY = new Error("a field, a oneof or a map key occurs more than once");
 
-const MARKS_A_WORD = 30;
+/** The engine inlines too little to cover a message's strings, but a shortcut for each of hundreds is too much code. */
+const MOST_FIELDS_WITH_SHORTCUTS = 64;
+
+/** A bit that says whether a field, or any member of a oneof, has been met. */
+interface Mark {
+  word: string;
+  bit: number;
+}
+
+const markAt = (index: number): Mark => ({ word: `seen${Math.floor(index / 30)}`, bit: 1 << (index % 30) });
 
 /**
  * Generates the loop that reads one message; a field with no step is passed over. Each field has a call of its own, so
@@ -33,25 +44,27 @@ const MARKS_A_WORD = 30;
 export function compileMessage(message: MessagePlan, stepOf: (field: FieldPlan) => Step | undefined): CompiledMessage {
   const { fields } = message;
   const steps = fields.map(stepOf);
-  const marks = fields.map((field, index) => {
-    const owner = field.oneof < 0 ? index : fields.findIndex((other) => other.oneof === field.oneof);
-    return { word: `seen${Math.floor(owner / MARKS_A_WORD)}`, bit: 1 << (owner % MARKS_A_WORD) };
-  });
-  const words = [...new Set(["seen0", ...marks.map(({ word }) => word)])];
+  const shortcuts = steps.map((step) => (fields.length <= MOST_FIELDS_WITH_SHORTCUTS ? step?.shortcut : undefined));
+  const marks = fields.map((_, index) => markAt(index));
+  const rivals = fields.map(({ oneof }, index) => markAt(oneof < 0 ? index : fields.length + oneof));
+  const words = [...new Set(["seen0", ...[...marks, ...rivals].map(({ word }) => word)])];
   const lines = (line: (index: number) => string | undefined) => fields.map((_, index) => line(index)).join("\n");
 
   const source = `
     ${lines((i) => steps[i] && `const { read: read${i}, key: key${i}, absent: absent${i} } = steps[${i}];`)}
     return function readMessage(cursor, at, end) {
-      const bytes = cursor.bytes;
+      const { bytes, view, cells } = cursor;
       let tag = 0, ${words.map((word) => `${word} = 0`).join(", ")};
       try {
         while (at < end) {
           tag = bytes[at];
           if (tag >= 8 && tag < 128) at++;
-          else { tag = 0; at = cursor.tag(at, end); tag = cursor.low; }
+          else if (tag >= 128 && at + 1 < end && (bytes[at + 1] - 1) >>> 0 < 127) {
+            tag += (bytes[at + 1] << 7) - 128;
+            at += 2;
+          } else { tag = 0; at = cursor.tag(at, end); tag = cursor.low; }
           switch (tag >>> 3) {
-            ${lines((i) => caseOf(fields[i], steps[i], marks[i], i))}
+            ${lines((i) => caseOf(fields[i], steps[i], marks[i], rivals[i], shortcuts[i], i))}
           }
           at = unexpected(cursor, message, tag, at, end);
         }
@@ -66,17 +79,26 @@ export function compileMessage(message: MessagePlan, stepOf: (field: FieldPlan) 
   return new Function(...Object.keys(scope), source)(...Object.values(scope)) as CompiledMessage;
 }
 
-function caseOf(field: FieldPlan, step: Step | undefined, mark: { word: string; bit: number }, index: number): string {
+function caseOf(
+  field: FieldPlan,
+  step: Step | undefined,
+  mark: Mark,
+  rival: Mark,
+  shortcut: string | undefined,
+  index: number,
+): string {
   const { wire } = KINDS[field.kind];
   const zeroSize = wire === FIXED64 ? 8 : wire === FIXED32 ? 4 : 1;
   const mismatch = tagsOf(field).map((tag) => `tag !== ${tag}`);
   return [
     `case ${field.number >>> 0}: if (${mismatch.join(" && ")}) break;`,
-    (step || !isRepeated(field)) && `if ((${mark.word} & ${mark.bit}) !== 0) throw UNTIDY;`,
+    (step || !isRepeated(field)) && `if ((${rival.word} & ${rival.bit}) !== 0) throw UNTIDY;`,
     `${mark.word} |= ${mark.bit};`,
+    field.oneof >= 0 && `${rival.word} |= ${rival.bit};`,
+    shortcut,
     step?.key &&
       field.shape === "implicit" &&
-      `if (cursor.isZero(${zeroSize}, at, end)) { at += ${zeroSize}; continue; }`,
+      `if (at < end && bytes[at] === 0 && cursor.isZero(${zeroSize}, at, end)) { at += ${zeroSize}; continue; }`,
     step?.key && `cursor.json.put(key${index});`,
     step ? `at = read${index}(cursor, at, end, tag);` : "at = cursor.skip(tag, at, end);",
     "continue;",

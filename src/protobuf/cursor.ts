@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { MAX_NESTING } from "../limits.ts";
-import type { Vector } from "../table/vector.ts";
+import { Cells } from "./cells.ts";
 import { JsonText } from "./json-text.ts";
 import { Malformed } from "./malformed.ts";
 import { DELIMITED, FIXED32, FIXED64, GROUP, GROUP_END, VARINT } from "./plan.ts";
@@ -13,7 +13,7 @@ export type ValueReader = (cursor: Cursor, at: number, end: number, tag: number)
 export type MessageReader = (cursor: Cursor, at: number, end: number) => unknown;
 
 /** From this length a native call checks UTF-8 sooner than a loop. */
-const LONG_TEXT = 256;
+const LONG_TEXT = 96;
 
 const cutShort = () => new Malformed("the message ends in the middle of a value");
 const tooDeep = () => new Malformed(`messages are nested more than ${MAX_NESTING} deep`);
@@ -43,11 +43,11 @@ export class Cursor {
   /** Hashes of the keys of the maps being written. */
   readonly keys: number[] = [];
   keyCount = 0;
-  row = 0;
-  vectors: Vector[] = [];
+  readonly cells: Cells;
   readonly json = new JsonText();
 
-  constructor(bytes: Buffer) {
+  constructor(bytes: Buffer, cells = new Cells(0, 0)) {
+    this.cells = cells;
     this.bytes = bytes;
     this.view = viewOf(bytes);
   }
@@ -57,19 +57,27 @@ export class Cursor {
     this.view = viewOf(bytes);
   }
 
+  /** Adding a byte less one also takes away the bit that announced it. */
   varint(at: number, end: number): number {
     const bytes = this.bytes;
-    let low = 0;
-    for (let shift = 0; shift < 28 && at < end; shift += 7) {
-      const byte = bytes[at++];
-      low |= (byte & 127) << shift;
-      if (byte < 128) {
-        this.low = low;
-        this.high = 0;
-        return at;
-      }
+    if (at >= end) throw cutShort();
+    let low = bytes[at++];
+    if (low >= 1 << 7) {
+      if (at >= end) throw cutShort();
+      low += (bytes[at++] - 1) << 7;
     }
-    return this.longVarint(low, at, end);
+    if (low >= 1 << 14) {
+      if (at >= end) throw cutShort();
+      low += (bytes[at++] - 1) << 14;
+    }
+    if (low >= 1 << 21) {
+      if (at >= end) throw cutShort();
+      low += (bytes[at++] - 1) << 21;
+    }
+    if (low >= 1 << 28) return this.longVarint(low - (1 << 28), at, end);
+    this.low = low;
+    this.high = 0;
+    return at;
   }
 
   /** Goes on from the fifth byte, which has bits of both words. */
@@ -196,19 +204,11 @@ export class Cursor {
   }
 
   checkText(start: number, stop: number): void {
-    if (stop - start < LONG_TEXT && this.isAscii(start, stop)) return;
-    if (!isUtf8(this.bytes.subarray(start, stop))) throw new Malformed("the text is not valid UTF-8");
-  }
-
-  private isAscii(at: number, stop: number): boolean {
-    let bits = 0;
-    if (stop - at < 4) {
-      while (at < stop) bits |= this.bytes[at++];
-    } else {
-      const view = this.view;
-      bits = view.getInt32(stop - 4, true);
-      for (; at + 4 < stop; at += 4) bits |= view.getInt32(at, true);
+    if (stop - start < LONG_TEXT) {
+      let bits = 0;
+      for (let at = start; at < stop; at++) bits |= this.bytes[at];
+      if (bits < 128) return;
     }
-    return (bits & 0x80808080) === 0;
+    if (!isUtf8(this.bytes.subarray(start, stop))) throw new Malformed("the text is not valid UTF-8");
   }
 }

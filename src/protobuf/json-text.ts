@@ -1,5 +1,6 @@
 import { MIB } from "../limits.ts";
 import { ByteWriter } from "../table/byte-writer.ts";
+import { float32Text } from "../table/render.ts";
 import { Malformed } from "./malformed.ts";
 
 const QUOTE = 0x22;
@@ -9,17 +10,22 @@ const ZERO = 0x30;
 const BACKSLASH = 0x5c;
 
 const MAX_JSON_BYTES = 1024 * MIB;
-const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));
+const DIGIT_PAIRS = Uint16Array.from({ length: 100 }, (_, n) => 256 * (ZERO + Math.floor(n / 10)) + ZERO + (n % 10));
+const POWERS_OF_TEN = Float64Array.from({ length: 10 }, (_, exponent) => Number(`1e${exponent}`));
 
-/** Fixed text, padded to whole words so that it is copied four bytes at a time. */
+/** Fixed text, held as doubles so that it is copied eight bytes at a time. No UTF-8 spells a NaN, which could change. */
 export interface Literal {
-  words: Int32Array;
+  words: number[];
   length: number;
 }
 
 export function literal(text: string): Literal {
-  const words = new Int32Array(Math.ceil(Buffer.byteLength(text) / 4));
-  return { words, length: Buffer.from(words.buffer).write(text) };
+  const length = Buffer.byteLength(text);
+  const bytes = Buffer.alloc(8 * Math.ceil(length / 8));
+  bytes.write(text);
+  const words = [];
+  for (let at = 0; at < length; at += 8) words.push(bytes.readDoubleLE(at));
+  return { words, length };
 }
 
 const ESCAPES = Array.from({ length: BACKSLASH + 1 }, (_, code) =>
@@ -29,21 +35,28 @@ const ESCAPES = Array.from({ length: BACKSLASH + 1 }, (_, code) =>
 /** Writes the pieces of JSON as bytes. */
 export class JsonText extends ByteWriter {
   private view = new DataView(this.bytes.buffer);
+  private capacity = this.bytes.length;
 
   override reserve(count: number): void {
-    if (this.length + count > this.bytes.length) this.grow(count);
+    if (this.length + count > this.capacity) this.grow(count);
   }
 
   private grow(count: number): void {
     if (this.length + count > MAX_JSON_BYTES) throw new Malformed("as JSON it would take more than 1 GiB");
     super.reserve(count);
     this.view = new DataView(this.bytes.buffer);
+    this.capacity = Math.min(this.bytes.length, MAX_JSON_BYTES);
+  }
+
+  override byte(value: number): void {
+    this.reserve(1);
+    this.view.setUint8(this.length++, value);
   }
 
   put({ words, length }: Literal): void {
-    this.reserve(length + 3);
+    this.reserve(length + 7);
     const { view, length: at } = this;
-    for (let index = 0; index < words.length; index++) view.setInt32(at + 4 * index, words[index], true);
+    for (let index = 0; index < words.length; index++) view.setFloat64(at + 8 * index, words[index], true);
     this.length = at + length;
   }
 
@@ -106,25 +119,27 @@ export class JsonText extends ByteWriter {
   /** Writes exactly `width` digits of a number below 2^31. */
   padded(value: number, width: number): void {
     this.reserve(width);
-    const { bytes, length: start } = this;
-    for (let at = start + width - 1, rest = value | 0; at >= start; at--) {
-      const tens = (rest / 10) | 0;
-      bytes[at] = ZERO + rest - 10 * tens;
-      rest = tens;
-    }
-    this.length = start + width;
+    const { view, length: start } = this;
+    let at = (this.length = start + width);
+    let rest = value | 0;
+    for (; at - start >= 2; rest = (rest / 100) | 0) view.setUint16((at -= 2), DIGIT_PAIRS[rest % 100]);
+    if (at > start) view.setUint8(start, ZERO + rest);
   }
 
   /** Writes a safe integer. */
   integer(value: number): void {
     if (value < 0) this.byte(MINUS);
     const size = Math.abs(value);
-    const billions = size < 1e9 ? 0 : Math.floor(size / 1e9);
-    const leading = billions || size;
+    if (size < 2 ** 31) return this.digits(size | 0);
+    const billions = Math.floor(size / 1e9);
+    this.digits(billions | 0);
+    this.padded(size - billions * 1e9, 9);
+  }
+
+  private digits(value: number): void {
     let width = 1;
-    while (leading >= POWERS_OF_TEN[width]) width++;
-    this.padded(leading, width);
-    if (billions > 0) this.padded(size - billions * 1e9, 9);
+    for (let power = 10; width < 10 && value >= power; power = Math.imul(power, 10)) width++;
+    this.padded(value, width);
   }
 
   /** Writes a 64-bit integer in quotes, as the JSON mapping asks. */
@@ -149,34 +164,32 @@ export class JsonText extends ByteWriter {
 
   double(value: number): void {
     const size = Math.abs(value);
-    const millionths = Math.round(size * 1e6);
-    if (size < 1e9 && millionths / 1e6 === size) this.shortDecimal(value < 0 || Object.is(value, -0), millionths);
+    const millionths = Math.floor(size * 1e6 + 0.5);
+    // Most real numbers have few decimals, and those need no string.
+    if (size < 1e9 && millionths / 1e6 === size) this.decimal(1 / value < 0, millionths, 6);
     else this.ascii(Number.isFinite(value) ? String(value) : `"${value}"`);
   }
 
-  /** Most real numbers have few decimals, and this spares them a string. */
-  private shortDecimal(negative: boolean, millionths: number): void {
-    if (negative) this.byte(MINUS);
-    const whole = Math.floor(millionths / 1e6);
-    this.integer(whole);
-    if (millionths === whole * 1e6) return;
-    this.byte(POINT);
-    this.padded(millionths - whole * 1e6, 6);
-    while (this.bytes[this.length - 1] === ZERO) this.length--;
+  /** Writes no more decimals than tell the float from its neighbours: 0.1, not 0.10000000149011612. */
+  float(value: number): void {
+    const size = Math.abs(value);
+    for (let decimals = 0; decimals <= 9; decimals++) {
+      const scaled = Math.floor(size * POWERS_OF_TEN[decimals] + 0.5);
+      if (scaled > Number.MAX_SAFE_INTEGER) break;
+      if (Math.fround(scaled / POWERS_OF_TEN[decimals]) === size) return this.decimal(1 / value < 0, scaled, decimals);
+    }
+    this.double(Number(float32Text(value)));
   }
 
-  /** Writes no more digits than tell the float from its neighbours: 0.1, not 0.10000000149011612. */
-  float(value: number): void {
-    if (value === 0 || !Number.isFinite(value)) return this.double(value);
-    const exponent = Math.floor(Math.log10(Math.abs(value)));
-    for (let digits = 6; digits <= 9; digits++) {
-      const decimals = digits - 1 - exponent;
-      const rounded =
-        decimals >= 0 && decimals < POWERS_OF_TEN.length
-          ? Math.round(value * POWERS_OF_TEN[decimals]) / POWERS_OF_TEN[decimals]
-          : Number(value.toPrecision(digits));
-      if (Math.fround(rounded) === value) return this.double(rounded);
-    }
-    this.double(value);
+  /** Writes `scaled` with the point moved left, less any zeros at the end. */
+  private decimal(negative: boolean, scaled: number, decimals: number): void {
+    if (negative) this.byte(MINUS);
+    const whole = Math.floor(scaled / POWERS_OF_TEN[decimals]);
+    const fraction = scaled - whole * POWERS_OF_TEN[decimals];
+    this.integer(whole);
+    if (fraction === 0) return;
+    this.byte(POINT);
+    this.padded(fraction, decimals);
+    while (this.bytes[this.length - 1] === ZERO) this.length--;
   }
 }

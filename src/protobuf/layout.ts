@@ -1,4 +1,5 @@
 import { usageError } from "../errors.ts";
+import { hookField } from "../hooks/fields.ts";
 import type { Declaration, Field } from "../table/types.ts";
 import { nearNames } from "./near.ts";
 import type { ProtobufOptions } from "./options.ts";
@@ -32,6 +33,7 @@ export function layOut(
   schema: Schema,
   rows: FieldPlan[],
   settings: Settings,
+  hasHooks: boolean,
 ): { fields: Field[]; columns: ColumnPlan[] } {
   const declarations = new Map<string, Declaration & { from?: string }>(
     Object.entries(settings.columns).map(([name, entry]) => [
@@ -41,9 +43,12 @@ export function layOut(
   );
   const own = ownColumns(schema, rows, settings.flatten, declarations);
   const added: Candidate[] = [];
-  for (const [name, { from }] of declarations) {
+  const forHooks: Field[] = [];
+  for (const [name, { from, ...declared }] of declarations) {
     if (from !== undefined) added.push({ name, source: sourceOf(schema, rows, name, from) });
-    else if (!own.some((column) => column.name === name)) throw unfilled(name, own);
+    else if (own.some((column) => column.name === name)) continue;
+    else if (hasHooks) forHooks.push(hookField(name, declared));
+    else throw unfilled(name, own);
   }
 
   const isKept = (column: Candidate) => {
@@ -76,7 +81,7 @@ export function layOut(
       ...(isOwn && { numbers: numbersOf(source.path) }),
     };
   });
-  return { fields, columns: [...vectors.values()].map(({ plan }) => plan) };
+  return { fields: [...fields, ...forHooks], columns: [...vectors.values()].map(({ plan }) => plan) };
 }
 
 const numbersOf = (path: FieldPlan[]) => path.map(({ number }) => number).join(".");
@@ -148,7 +153,7 @@ function unfilled(name: string, own: Candidate[]) {
   return usageError(
     "unknown_column",
     `\`columns\` names ${name}, which is not a field.`,
-    `${choices} Or give it a \`from\`.`,
+    `${choices} Or give it a \`from\`, or a hook that fills it.`,
   );
 }
 

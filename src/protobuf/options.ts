@@ -16,6 +16,9 @@ const column = z.strictObject({
   from: name.optional().describe('A path of fields such as a.b, where "/" starts above `rows`; $input; or $offset.'),
 });
 
+/** `columns` for a source that has no fields to choose from. */
+export const hookColumns = z.record(name, z.union([columnType, column.omit({ from: true })]));
+
 /** The options of every source that reads Protocol Buffers. */
 export const protobufOptions = {
   protobuf: z

@@ -18,12 +18,15 @@ export interface ProtobufReading {
   newlineClash?: string;
 }
 
-export async function openProtobuf({ protobuf: settings, ...shape }: ProtobufOptions): Promise<ProtobufReading> {
+export async function openProtobuf(
+  { protobuf: settings, ...shape }: ProtobufOptions,
+  hasHooks = false,
+): Promise<ProtobufReading> {
   const definitions = await loadDefinitions(settings);
   const type = findMessage(definitions, settings.message);
   const schema = schemaOf(definitions, type);
   const rows = settings.rows === undefined ? [] : rowsPath(schema, settings.rows);
-  const { fields, columns } = layOut(schema, rows, shape);
+  const { fields, columns } = layOut(schema, rows, shape, hasHooks);
   const keepUnknown = !shape.only_listed;
 
   fields.push({ name: "_dlt_load_id", type: "int64", from: "$load_id", sourceType: "$load_id" });

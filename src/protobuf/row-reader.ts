@@ -1,6 +1,8 @@
+import { BATCH_BYTES } from "../limits.ts";
 import type { Faults } from "../table/batch.ts";
-import { createVector, hasSpans, type Vector } from "../table/vector.ts";
-import { compileColumns, isNullable, isWritten } from "./column-readers.ts";
+import type { Vector } from "../table/vector.ts";
+import { Cells } from "./cells.ts";
+import { compileColumns, isWritten } from "./column-readers.ts";
 import { UNTIDY, type CompiledMessage } from "./compile.ts";
 import { Cursor } from "./cursor.ts";
 import type { JsonWriters } from "./json.ts";
@@ -44,34 +46,35 @@ export class RowReader {
   read({ bytes, starts, ends, faults }: Messages): ReadRows {
     const count = starts.length;
     // The cursor sees only these messages, so that no more than that is copied if one needs tidying.
-    let [first, last] = [bytes.length, 0];
+    let first = bytes.length;
+    let last = 0;
     for (let row = 0; row < count; row++) {
       first = Math.min(first, starts[row]);
       last = Math.max(last, ends[row]);
     }
     const input = bytes.subarray(first, last);
-    const cursor = new Cursor(input);
-    const vectors = (cursor.vectors = this.columns.map((column) => createVector(column.type, count)));
-    this.columns.forEach((column, index) => isNullable(column) && vectors[index].nulls.fill(1));
-    const result = { vectors, hasUnknown: new Uint8Array(count), unknown: new UnknownFields() };
+    const cells = new Cells(this.columns.length, count);
+    const cursor = new Cursor(input, cells);
+    if (this.columns.some(isWritten)) cursor.json.reserve(Math.min(4 * input.length, 4 * BATCH_BYTES));
+    const [hasUnknown, unknown] = [new Uint8Array(count), new UnknownFields()];
 
     const anyDamaged = faults.size > 0;
     for (let row = 0; row < count; row++) {
       if (anyDamaged && faults.has(row)) continue;
-      cursor.row = row;
+      cells.row = row;
       const fault = this.readRow(cursor, input, starts[row] - first, ends[row] - first);
       if (fault) faults.set(row, fault);
       if (!cursor.unknown) continue;
-      result.hasUnknown[row] = 1;
-      result.unknown.addAll(cursor.unknown);
+      hasUnknown[row] = 1;
+      unknown.addAll(cursor.unknown);
       cursor.unknown = undefined;
     }
 
-    for (const [index, vector] of vectors.entries()) {
-      for (const row of faults.keys()) vector.nulls[row] = 1;
-      if (hasSpans(vector)) vector.bytes = isWritten(this.columns[index]) ? cursor.json.written() : cursor.bytes;
-    }
-    return result;
+    const vectors = this.columns.map((column, index) =>
+      cells.vector(index, column.type, isWritten(column) ? cursor.json.written() : cursor.bytes),
+    );
+    for (const row of faults.keys()) for (const { nulls } of vectors) nulls[row] = 1;
+    return { vectors, hasUnknown, unknown };
   }
 
   /** Returns the reason if the row cannot be read. */
@@ -101,18 +104,9 @@ export class RowReader {
   }
 
   private undo(cursor: Cursor, mark: number): void {
-    const { row } = cursor;
     cursor.json.length = mark;
     cursor.keyCount = 0;
     cursor.unknown = undefined;
-    for (const [index, vector] of cursor.vectors.entries()) {
-      vector.nulls[row] = Number(isNullable(this.columns[index]));
-      if (hasSpans(vector)) {
-        vector.starts[row] = vector.ends[row] = 0;
-      } else {
-        const width = vector.values.length / vector.nulls.length;
-        vector.values.fill(0, width * row, width * (row + 1));
-      }
-    }
+    this.columns.forEach(({ type }, index) => cursor.cells.clear(index, type));
   }
 }

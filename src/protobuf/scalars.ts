@@ -1,12 +1,3 @@
-import { setMicros } from "../table/casts/words.ts";
-import type {
-  BoolVector,
-  Float32Vector,
-  Float64Vector,
-  Int32Vector,
-  Int64Vector,
-  SpanVector,
-} from "../table/vector.ts";
 import type { Cursor, ValueReader } from "./cursor.ts";
 import { literal } from "./json-text.ts";
 import type { ScalarKind } from "./plan.ts";
@@ -17,41 +8,10 @@ const FALSE = literal("false");
 interface Scalar {
   /** Writes the value as JSON. */
   json: ValueReader;
-  /** Makes a reader that stores the value in the cursor's row of a vector. */
+  /** Makes a reader that stores the value in the cursor's cells. */
   store(column: number): ValueReader;
   /** Its zero value as JSON. */
   zero: string;
-}
-
-function storeInt32(cursor: Cursor, column: number, value: number): void {
-  const vector = cursor.vectors[column] as Int32Vector;
-  vector.nulls[cursor.row] = 0;
-  vector.values[cursor.row] = value;
-}
-
-function storeWords(cursor: Cursor, column: number, low: number, high: number): void {
-  const { nulls, values } = cursor.vectors[column] as Int64Vector;
-  nulls[cursor.row] = 0;
-  values[2 * cursor.row] = low;
-  values[2 * cursor.row + 1] = high;
-}
-
-export function storeSpan(cursor: Cursor, column: number, start: number, stop: number): void {
-  const { nulls, starts, ends } = cursor.vectors[column] as SpanVector;
-  nulls[cursor.row] = 0;
-  starts[cursor.row] = start;
-  ends[cursor.row] = stop;
-}
-
-/** Stores whole seconds and nanoseconds as microseconds, and the digits that those leave over. */
-export function storeTime(cursor: Cursor, column: number, nanosColumn: number, seconds: number, nanos: number): void {
-  const micros = (nanos / 1000) | 0;
-  if (column >= 0) {
-    const { nulls, values } = cursor.vectors[column] as Int64Vector;
-    nulls[cursor.row] = 0;
-    setMicros(values, cursor.row, seconds, micros);
-  }
-  if (nanosColumn >= 0) storeInt32(cursor, nanosColumn, nanos - 1000 * micros);
 }
 
 const varint64 = (signed: boolean): Scalar => ({
@@ -62,7 +22,7 @@ const varint64 = (signed: boolean): Scalar => ({
   },
   store: (column) => (cursor, at, end) => {
     at = cursor.varint(at, end);
-    storeWords(cursor, column, cursor.low, cursor.high);
+    cursor.cells.int64(column, cursor.low, cursor.high);
     return at;
   },
   zero: '"0"',
@@ -76,7 +36,7 @@ const fixed64 = (signed: boolean): Scalar => ({
   },
   store: (column) => (cursor, at, end) => {
     const next = cursor.fixed(8, at, end);
-    storeWords(cursor, column, cursor.view.getInt32(at, true), cursor.view.getInt32(at + 4, true));
+    cursor.cells.int64(column, cursor.view.getInt32(at, true), cursor.view.getInt32(at + 4, true));
     return next;
   },
   zero: '"0"',
@@ -98,12 +58,23 @@ const integer32 = (encoding: "varint" | "zigzag" | "fixed", signed: boolean): Sc
   },
   store: (column) => (cursor, at, end) => {
     at = read32(cursor, encoding, at, end);
-    if (signed) storeInt32(cursor, column, cursor.low);
-    else storeWords(cursor, column, cursor.low, 0);
+    if (signed) cursor.cells.int32(column, cursor.low);
+    else cursor.cells.int64(column, cursor.low, 0);
     return at;
   },
   zero: "0",
 });
+
+/** Stores a string that is short and ASCII, as most are. Its length is below 128 too, so it is checked with the text. */
+export const textShortcut = (column: number): string => `
+  if (at < end) {
+    const length = bytes[at], stop = at + 1 + length;
+    if (length >= 3 && stop <= end) {
+      let bits = length | view.getInt32(stop - 4, true);
+      for (let word = at; word + 4 < stop; word += 4) bits |= view.getInt32(word, true);
+      if ((bits & 0x80808080) === 0) { cells.span(${column}, at + 1, stop); at = stop; continue; }
+    }
+  }`;
 
 /** Each scalar type, on its way into JSON and into a column. */
 export const SCALARS: Record<ScalarKind, Scalar> = {
@@ -124,7 +95,7 @@ export const SCALARS: Record<ScalarKind, Scalar> = {
     },
     store: (column) => (cursor, at, end) => {
       at = cursor.zigzag64(at, end);
-      storeWords(cursor, column, cursor.low, cursor.high);
+      cursor.cells.int64(column, cursor.low, cursor.high);
       return at;
     },
     zero: '"0"',
@@ -137,9 +108,7 @@ export const SCALARS: Record<ScalarKind, Scalar> = {
     },
     store: (column) => (cursor, at, end) => {
       at = cursor.varint(at, end);
-      const vector = cursor.vectors[column] as BoolVector;
-      vector.nulls[cursor.row] = 0;
-      vector.values[cursor.row] = (cursor.low | cursor.high) === 0 ? 0 : 1;
+      cursor.cells.bool(column, (cursor.low | cursor.high) === 0 ? 0 : 1);
       return at;
     },
     zero: "false",
@@ -152,9 +121,7 @@ export const SCALARS: Record<ScalarKind, Scalar> = {
     },
     store: (column) => (cursor, at, end) => {
       const next = cursor.fixed(4, at, end);
-      const vector = cursor.vectors[column] as Float32Vector;
-      vector.nulls[cursor.row] = 0;
-      vector.values[cursor.row] = cursor.view.getFloat32(at, true);
+      cursor.cells.float(column, cursor.view.getFloat32(at, true));
       return next;
     },
     zero: "0",
@@ -167,9 +134,7 @@ export const SCALARS: Record<ScalarKind, Scalar> = {
     },
     store: (column) => (cursor, at, end) => {
       const next = cursor.fixed(8, at, end);
-      const vector = cursor.vectors[column] as Float64Vector;
-      vector.nulls[cursor.row] = 0;
-      vector.values[cursor.row] = cursor.view.getFloat64(at, true);
+      cursor.cells.double(column, cursor.view.getFloat64(at, true));
       return next;
     },
     zero: "0",
@@ -183,7 +148,7 @@ export const SCALARS: Record<ScalarKind, Scalar> = {
     store: (column) => (cursor, at, end) => {
       at = cursor.delimited(at, end);
       cursor.checkText(cursor.start, at);
-      storeSpan(cursor, column, cursor.start, at);
+      cursor.cells.span(column, cursor.start, at);
       return at;
     },
     zero: '""',
@@ -196,7 +161,7 @@ export const SCALARS: Record<ScalarKind, Scalar> = {
     },
     store: (column) => (cursor, at, end) => {
       at = cursor.delimited(at, end);
-      storeSpan(cursor, column, cursor.start, at);
+      cursor.cells.span(column, cursor.start, at);
       return at;
     },
     zero: '""',

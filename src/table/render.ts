@@ -29,7 +29,7 @@ export function textAt(vector: Vector, row: number): string | null {
 const padded = (value: number, width: number) => String(value).padStart(width, "0");
 
 /** The fewest digits that read back as the same float32. */
-function float32Text(value: number): string {
+export function float32Text(value: number): string {
   for (let digits = 1; ; digits++) {
     const short = Number(value.toPrecision(digits));
     if (digits === 9 || Math.fround(short) === value) return String(short);

@@ -13,6 +13,7 @@ describe("one field, as a column and in JSON", () => {
     ["uint32", "08 ff ff ff ff 0f", "4294967295", "4294967295"],
     ["int32", "08 ff ff ff ff 0f", "-1", "-1"],
     ["int32", "08 ff ff ff ff ff ff ff ff ff 01", "-1", "-1"],
+    ["int32", "08 85 80 80 00", "5", "5"],
     ["bool", "08 80 80 80 80 10", "true", "true"],
     ["double", "09 00 00 00 00 00 00 f8 7f", "NaN", '"NaN"'],
     ["double", "09 00 00 00 00 00 00 f0 ff", "-Infinity", '"-Infinity"'],
@@ -128,6 +129,7 @@ describe("a bad record costs one row, and the reason names the field", () => {
   const fields = "optional int32 a = 1; optional string s = 2; optional M m = 3; repeated fixed32 r = 4;";
   test.each([
     ["12 01 ff", "s: the text is not valid UTF-8"],
+    ["12 09 61 62 63 64 ff 61 62 63 64", "s: the text is not valid UTF-8"],
     ["1a 05 12 03 ed a0 80", "m.s: the text is not valid UTF-8"],
     ["12 05 61 62", "s: a value has a length of 5, but its message has only 2 more"],
     ["0a 01 61", "a: found a length-delimited value, but field 1 is defined as int32, which is a varint"],
