@@ -3,8 +3,8 @@ import { existsSync, statSync } from "node:fs";
 import { connect } from "node:net";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { findSyncs, readConfig, reduce, serveSync, statusOf, Sync } from "../../src/index.ts";
-import { blockBundles, servePool } from "../support/kyve.ts";
+import { findSyncs, listRejects, readConfig, reduce, serveSync, statusOf, Sync } from "../../src/index.ts";
+import { blockBundles, blockItem, bundleOf, servePool } from "../support/kyve.ts";
 import { freePort } from "../support/postgres-server.ts";
 import { scratch } from "../support/scratch.ts";
 import { database } from "../support/tables.ts";
@@ -133,6 +133,19 @@ test("a client follows, controls and reads through the socket, even from a home 
     sync.snapshot().states[0],
   );
   expect([await findSyncs(), existsSync(dirname(client.info.address))]).toEqual([[], false]);
+});
+
+test("rejects read through the socket are the ones in the table", async () => {
+  const { path } = await onePool("duckdb", [bundleOf([blockItem(1), { key: "é", value: 1 }])]);
+  const { config, settled, state } = await start(path);
+  await settled();
+  const [client] = await findSyncs(path);
+  const { total, rejects } = await listRejects(config.connection("t"));
+  expect([total, state().rejected]).toEqual([1, 1]);
+  expect(await client.listRejects("t")).toEqual({
+    total,
+    rejects: [{ ...rejects[0], raw: Buffer.from(rejects[0].raw) }],
+  });
 });
 
 test("a query whose client has left does not keep the file from the next pass", async () => {

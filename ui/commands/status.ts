@@ -26,6 +26,7 @@ async function runStatus({ flags }: Invocation<{ connection?: string[] }>): Prom
 
 function fieldsOf({ standing, progress: _, ...status }: ConnectionStatus): object {
   const { source = null, destination = null, table = null, measure = null } = standing ?? {};
-  const { position = null, head = null, gaps = null, duplicates = null } = standing ?? {};
+  const { position = null, head = null, duplicates = null } = standing ?? {};
+  const gaps = standing && !standing.error ? standing.gaps : null;
   return { ...status, source, destination, table, measure, position, head, gaps, duplicates };
 }

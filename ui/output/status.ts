@@ -18,14 +18,19 @@ const span = (ms: number) => duration(Math.max(0, Math.round(ms / 1000)));
 const ago = (time: string, now: number) => `${span(now - Date.parse(time))} ago`;
 const known = (value: number | null | undefined, show = count) => (value == null ? UNKNOWN : show(value));
 
+function positionOf({ position, head }: { position: number | null; head: number | null }, amount: typeof count) {
+  const reached = position === null ? "none" : amount(position);
+  return head === null ? reached : `${reached} of ${amount(head)}`;
+}
+
 function rowOf({ name, state, standing, lag, rows, rejected, lastSuccess, nextRun }: ConnectionStatus, now: number) {
   const amount = standing?.measure === "bytes" ? size : count;
   return [
     name,
     state,
-    standing ? `${known(standing.position, amount)} of ${known(standing.head, amount)}` : UNKNOWN,
+    standing && !standing.error ? positionOf(standing, amount) : UNKNOWN,
     known(lag, amount),
-    known(standing?.gaps.length),
+    known(standing?.error ? null : standing?.gaps.length),
     known(rows),
     known(rejected),
     lastSuccess ? ago(lastSuccess, now) : "-",
