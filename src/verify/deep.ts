@@ -1,11 +1,13 @@
 import { payloadOf } from "../engine/part.ts";
 import { rowsCovered, rowsOfLoads } from "../engine/row-filters.ts";
+import type { Shaper } from "../engine/shape.ts";
 import type { Target } from "../engine/target.ts";
 import { MIB } from "../limits.ts";
 import { textAt } from "../table/render.ts";
 import { tieOf } from "./counts.ts";
 import { type Damage, placeOf } from "./damage.ts";
 import { type Canonical, canonicalFor, canonicalJson, fingerprintOf } from "./fingerprints.ts";
+import { HookedChecks } from "./hooked.ts";
 import type { Revisit } from "./revisit.ts";
 
 /** So much input is compared for each look at the table, which may have to scan it. */
@@ -17,21 +19,29 @@ interface Expectation extends Omit<Revisit, "records"> {
   /** Rows that were left out at the load, and that only the database could tell. */
   excused: number;
   surplus: number;
+  /** The mappings whose values hooks change. */
+  skipped: Set<number>;
 }
 
 /** Compares each range's rows in the table with what its bytes give today. */
 export async function compareDeeply(target: Target, units: AsyncIterable<Revisit>): Promise<Damage[]> {
   const columns = comparedColumns(target);
+  const hooked = target.hasHooks ? new HookedChecks(target) : undefined;
+  const indexes = columns.map(({ index }) => index);
   const damage: Damage[] = [];
   let group: Expectation[] = [];
   let bytes = 0;
   for await (const unit of units) {
-    group.push(expectationOf(target, unit, columns));
+    const rows = hooked
+      ? await hooked.rowsOf(unit, indexes)
+      : { batches: target.converter.shape(payloadOf(unit)), skipped: new Set<number>() };
+    if (rows) group.push(await expectationOf(unit, columns, rows.batches, rows.skipped));
     target.emit({ type: "skip", progress: unit.progress });
-    if ((bytes += unit.records.bytes.length) < GROUP_BYTES) continue;
+    if ((bytes += unit.records.bytes.length) < GROUP_BYTES || group.length === 0) continue;
     damage.push(...(await compareGroup(target, group, columns)));
     [group, bytes] = [[], 0];
   }
+  hooked?.report();
   return group.length > 0 ? [...damage, ...(await compareGroup(target, group, columns))] : damage;
 }
 
@@ -54,21 +64,21 @@ function comparedColumns({ plan, source, destination }: Target): Compared[] {
   });
 }
 
-function expectationOf({ converter }: Target, unit: Revisit, columns: Compared[]): Expectation {
+async function expectationOf(unit: Revisit, columns: Compared[], batches: ReturnType<Shaper>, skipped: Set<number>): Promise<Expectation> {
   const canonicals = columns.map((column) => column.canonical);
   const rows = new Map<string, number>();
   let faults = 0;
-  for (const batch of converter.shape(payloadOf(unit))) {
+  for await (const batch of batches) {
     faults += batch.faults.size;
     for (let row = 0; row < batch.length; row++) {
       if (batch.faults.has(row)) continue;
-      const cells = columns.map(({ index }) => textAt(batch.vectors[index], row));
+      const cells = columns.map(({ index }) => (skipped.has(index) ? null : textAt(batch.vectors[index], row)));
       const key = fingerprintOf(cells, canonicals);
       rows.set(key, (rows.get(key) ?? 0) + 1);
     }
   }
   const { records: _, ...rest } = unit;
-  return { ...rest, rows, surplus: 0, excused: unit.entry.duplicates + Math.max(unit.entry.rejected - faults, 0) };
+  return { ...rest, rows, skipped, surplus: 0, excused: unit.entry.duplicates + Math.max(unit.entry.rejected - faults, 0) };
 }
 
 async function compareGroup(target: Target, group: Expectation[], columns: Compared[]): Promise<Damage[]> {
@@ -86,6 +96,7 @@ async function compareGroup(target: Target, group: Expectation[], columns: Compa
     for (const [id, ...cells] of page) {
       const expected = byTie.get(id ?? "");
       if (!expected) continue;
+      columns.forEach(({ index }, at) => expected.skipped.has(index) && (cells[at] = null));
       const key = fingerprintOf(cells, canonicals);
       const left = expected.rows.get(key) ?? 0;
       if (left === 0) expected.surplus++;

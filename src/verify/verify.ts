@@ -37,11 +37,13 @@ type Findings = Pick<VerifyResult, "ranges" | "damage" | "repaired" | "unchecked
 export async function verify(connection: Connection, options: VerifyOptions = {}): Promise<VerifyResult> {
   const findings: Findings = { ranges: 0, damage: [], repaired: [], unchecked: [] };
   const result = await run(connection, { ...options, readOnly: !options.repair }, async (session) => {
-    const target = await surveyTarget(session);
+    const target = await surveyTarget(session, { readsRows: Boolean(options.deep || options.repair) });
     Object.assign(findings, await examine(target, options.deep === true));
     if (!options.repair || findings.damage.length === 0) return;
     const reloaded = await repair(target, findings.damage);
-    const isMended = ({ range }: Damage) => range && reloaded(range);
+    const left = await countDamage(target, await target.source.extent(passOn(target)));
+    const stillWrong = new Set(left.map((damage) => damage.where));
+    const isMended = ({ range, where }: Damage) => range && reloaded(range) && !stillWrong.has(where);
     findings.repaired = findings.damage.filter(isMended);
     findings.damage = findings.damage.filter((damage) => !isMended(damage));
   });
@@ -83,6 +85,7 @@ async function examine(target: Target, deep: boolean): Promise<Omit<Findings, "r
 /** Returns a test for whether all of a range has been loaded again. */
 async function repair(target: Target, damage: Damage[]): Promise<(range: NonNullable<Damage["range"]>) => boolean> {
   const ranges = damage.flatMap(({ range }) => range ?? []);
+  const alone = (await target.ledger.summary()).length === 1;
   const loaded = new Map<string, Unit["range"]>();
   async function* units(pass: Pass): AsyncGenerator<Unit> {
     const ids = new Set(ranges.map(loadIdOf));
@@ -91,7 +94,8 @@ async function repair(target: Target, damage: Damage[]): Promise<(range: NonNull
     const again = target.source.rangeColumn ? target.source.units(pass) : revisit(target, pass, entries);
     for await (const unit of again) {
       loaded.set(loadIdOf(unit.range), unit.range);
-      yield unit;
+      // A surplus row may have any key. But where pools share the table, only the keys tell their bundles apart.
+      yield alone ? { ...unit, covers: unit.covers?.slice(0, 1) } : unit;
     }
   }
   await transfer({ ...target, isFirstLoad: false }, units, { force: true, only: ranges });

@@ -7,8 +7,8 @@ import { load } from "../../src/index.ts";
 import { freshDatabase } from "./postgres.ts";
 import { scratch } from "./scratch.ts";
 
-async function postgres() {
-  const { url, sql } = await freshDatabase();
+async function postgres(server) {
+  const { url, sql } = server ?? (await freshDatabase());
   const destination = { type: "postgres", connection_url: url, timeout: "60s" };
   return { to: url, destination, sql: async (text) => [...(await sql.unsafe(text))] };
 }
@@ -33,8 +33,8 @@ const OPENERS = { postgres, duckdb };
 export const DATABASES = Object.keys(OPENERS);
 
 /** An empty database whose table `t` is about to be loaded. */
-export async function database(kind) {
-  const { to, destination, sql } = await OPENERS[kind]();
+export async function database(kind, server) {
+  const { to, destination, sql } = await OPENERS[kind](server);
   const directory = scratch();
   vi.stubEnv("DLT_HOME", join(directory, "state"));
   onTestFinished(() => void vi.unstubAllEnvs());

@@ -1,0 +1,109 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import protobuf from "protobufjs";
+import { describe, expect, test } from "vitest";
+import { inspect, verify } from "../../src/index.ts";
+import { fileSource } from "../../src/sources/file/spec.ts";
+import { dlt } from "../support/executable.ts";
+import { framed, NOTE, note, notes } from "../support/frames.ts";
+import { blockBundles, servePool } from "../support/kyve.ts";
+import { database, DATABASES, range } from "../support/tables.ts";
+
+const found = ({ damage }) => damage.map(({ where, missing, surplus }) => [where, missing, surplus]);
+
+function folderOf(db, files, definition = NOTE) {
+  for (const [name, bytes] of Object.entries(files)) writeFileSync(join(db.directory, name), bytes);
+  const options = { path: join(db.directory, "*.pb"), protobuf: { definition, framing: "varint" } };
+  return { type: "file", ...fileSource.options.parse(options) };
+}
+
+describe.each(DATABASES)("in %s", (kind) => {
+  test("missing rows, surplus rows and gaps are found by bundle, and only those are fetched again", async () => {
+    const [pool, db] = [await servePool(blockBundles(8, 2)), await database(kind)];
+    const connection = db.connection(pool.source("height"));
+    await db.load(connection.source, { toBundleId: 3 });
+    await db.load(connection.source, { fromBundleId: 6, toBundleId: 6 });
+    await db.sql("delete from t where height = 3");
+    await db.sql("insert into t select 'x', _dlt_extracted_at, 99, value, 2 from t where height = 5");
+    expect(await inspect(connection)).toMatchObject({ position: 6, head: 7, lag: 3, gaps: [{ start: 4, end: 6 }] });
+    expect(found(await verify(connection))).toEqual([
+      ["bundle 1", 1, 0],
+      ["bundle 2", 0, 1],
+      ["bundles 4 to 5", null, 0],
+    ]);
+    pool.downloads.length = 0;
+    expect((await verify(connection, { repair: true })).damage).toEqual([]);
+    expect(pool.downloads.toSorted((a, b) => a - b)).toEqual([1, 2, 4, 5]);
+    expect(await db.numbers("select height from t order by 1")).toEqual(range(1, 15));
+    expect(found(await verify(connection, { deep: true }))).toEqual([]);
+  });
+
+  test("--deep finds event rows that kyve-dlt lost inside a height, and minds no spelling", async () => {
+    const [pool, db] = [await servePool(blockBundles(3, 2)), await database(kind)];
+    const connection = db.connection(pool.source("tendermint_preprocessed"));
+    await db.load(connection.source);
+    await db.sql("delete from _dlt_loads");
+    await db.sql("update t set value = replace(value, '<', '\\u003c')");
+    await db.sql("delete from t where height = 4 and type = 'tx_result'");
+    expect((await db.load(connection.source)).rows).toBe(0);
+    expect(found(await verify(connection))).toEqual([]);
+    expect(found(await verify(connection, { deep: true }))).toEqual([["bundle 1", 1, 0]]);
+    await verify(connection, { deep: true, repair: true });
+    expect(await db.count("t where height = 4")).toBe(4);
+  });
+
+  test("a repair replaces what it can read again, and keeps what is gone", async () => {
+    const db = await database(kind);
+    const source = folderOf(db, { "a.pb": notes(1, 5), "b.pb": notes(6, 9), "c.pb": framed([note(10), note(1)]) });
+    const connection = db.connection(source, { dedup: ["id"] });
+    await db.load(source, { settings: connection });
+    await db.sql("update t set text = 'changed' where id = 2");
+    await db.sql("delete from t where id = 7");
+    rmSync(join(db.directory, "b.pb"));
+    const result = await verify(connection, { deep: true, repair: true });
+    expect(found({ damage: result.repaired })).toEqual([[expect.stringContaining("a.pb, bytes 0 to"), 1, 1]]);
+    expect(found(result)).toEqual([[expect.stringContaining("b.pb"), 1, 0]]);
+    expect(result.unchecked).toEqual([expect.stringContaining("b.pb")]);
+    expect(await db.numbers("select id from t where text <> 'changed' order by 1")).toEqual([
+      1, 2, 3, 4, 5, 6, 8, 9, 10,
+    ]);
+  });
+
+  test("--deep takes every type as the database gives it back", async () => {
+    const definition = `syntax = "proto3"; import "google/protobuf/timestamp.proto"; import "google/protobuf/duration.proto";
+      message M { float f = 1; double d = 2; uint64 u = 3; bytes b = 4; bool y = 5; map<string, double> m = 6;
+        google.protobuf.Timestamp at = 7; google.protobuf.Duration span = 8; }`;
+    const { root } = protobuf.parse(definition);
+    for (const name of ["timestamp", "duration"])
+      root.addJSON(protobuf.common.get(`google/protobuf/${name}.proto`).nested);
+    const messages = [0.1, -0, 1e30, NaN, -Infinity, 5e-324].map((number, index) => {
+      const time = { seconds: 86_400 * index, nanos: 120_000_000 * index };
+      const message = { f: number, d: number, u: 2 ** 63, b: [0, index], y: index > 1, m: { zz: number, a: 1 } };
+      return Buffer.from(
+        root
+          .lookupType("M")
+          .encode({ ...message, at: time, span: time })
+          .finish(),
+      );
+    });
+    const db = await database(kind);
+    const source = folderOf(db, { "a.pb": framed(messages) }, definition);
+    expect((await db.load(source)).rows).toBe(6);
+    expect(found(await verify(db.connection(source), { deep: true }))).toEqual([]);
+  });
+});
+
+test("the command exits 1 on damage and 0 once it is repaired", async () => {
+  const db = await database("postgres");
+  const flags = db.flags(folderOf(db, { "a.pb": notes(1, 5) }));
+  expect((await dlt(["verify", ...flags])).stderr).toContain("Run `dlt load` first");
+  await dlt(["load", ...flags]);
+  await db.sql("delete from t where id = 2");
+  expect(await dlt(["verify", ...flags])).toMatchObject({ code: 1, stdout: expect.stringContaining("1 row missing") });
+  expect(await dlt(["verify", "--repair", ...flags])).toMatchObject({ code: 0 });
+  expect((await dlt(["verify", "--deep", "--json", ...flags])).result).toMatchObject({
+    ok: true,
+    ranges: 1,
+    damage: [],
+  });
+});
