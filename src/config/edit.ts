@@ -28,14 +28,19 @@ export async function addEntry(
     const file = existsSync(target) ? ConfigFile.read(target) : new ConfigFile(target, "");
     file.refuse(layoutProblems(file));
     checkName(file, section, entry.name);
-    listOf(file.document, section).add(file.document.createNode(asWritten(section, entry, dirname(target))));
-    const edited = rewritten(file);
+    const edited = withEntry(file, section, entry);
     const problems = await entryProblems(edited, entryNamed(edited, section, entry.name));
     if (problems.length === 0) return edited.text;
     const lines = problems.map(({ path: at, text }) => `${nameOf(at.slice(2))}: ${text}`);
     throw usageError("invalid_entry", lines.join("\n"), "Correct that and try again. Nothing was changed.");
   });
   return target;
+}
+
+/** The file with one more entry, which is not checked. */
+export function withEntry(file: ConfigFile, section: Section, entry: NewEntry): ConfigFile {
+  listOf(file.document, section).add(file.document.createNode(asWritten(section, entry, dirname(file.path))));
+  return rewritten(file);
 }
 
 /** Removes an entry that no connection uses. Resolves to the config's path. */
@@ -53,7 +58,7 @@ export async function removeEntry(path: string | undefined, section: Section, na
   return target;
 }
 
-function checkName(file: ConfigFile, section: Section, name: string): void {
+export function checkName(file: ConfigFile, section: Section, name: string): void {
   // `sync -c a,b` splits names at commas.
   if (!/^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,63}$/u.test(name)) {
     throw usageError("invalid_entry", `${quoted(name)} cannot be a name.`, "Use letters, digits, _, . and -.");

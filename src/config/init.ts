@@ -4,12 +4,22 @@ import { ownConfigPath } from "./lookup.ts";
 import { PRESETS } from "./presets.ts";
 import { writeConfig } from "./write.ts";
 
-const sources = PRESETS.map(
-  ({ name, pool_id, schema }) => `  - { name: ${name}, pool_id: ${pool_id}, schema: ${schema} }`,
-);
+/** Where KYVE's pools and bundles are, when that is not mainnet's public servers. */
+export interface Network {
+  endpoint?: string;
+  gateways?: string[];
+}
+
+function sourceLines(network: Network): string[] {
+  const more = Object.entries(network).flatMap(([key, value]) => (value ? `, ${key}: ${JSON.stringify(value)}` : []));
+  return PRESETS.map(
+    ({ name, pool_id, schema }) => `  - { name: ${name}, pool_id: ${pool_id}, schema: ${schema}${more.join("")} }`,
+  );
+}
+
 const FIRST = PRESETS[0].name;
 
-const TEMPLATE = `# \${NAME} reads the environment. Relative paths start at this file.
+const template = (network: Network) => `# \${NAME} reads the environment. Relative paths start at this file.
 log_level: info # or debug, or none
 
 prometheus:
@@ -18,7 +28,7 @@ prometheus:
 
 # KYVE mainnet pools. For protobuf files and URLs, see \`dlt sources add --help\`.
 sources:
-${sources.join("\n")}
+${sourceLines(network).join("\n")}
 
 destinations:
   - name: local
@@ -36,13 +46,25 @@ connections:
     cron: "30 * * * *" # for \`dlt sync\`: at half past every hour
 `;
 
-/** Writes a working config. Resolves to its path and the name of its one connection. */
-export async function initConfig(path?: string): Promise<{ path: string; connection: string }> {
+/** Where a new config goes. Throws if one is there. */
+export function newConfigPath(path?: string): string {
   const target = ownConfigPath(path);
-  await writeConfig(target, () => {
-    if (!existsSync(target)) return TEMPLATE;
-    const hint = "Add to it with `dlt sources add`, or name another file with --config.";
-    throw usageError("config_exists", `${target} already exists.`, hint);
+  if (!existsSync(target)) return target;
+  const hint = "Add to it with `dlt sources add`, or name another file with --config.";
+  throw usageError("config_exists", `${target} already exists.`, hint);
+}
+
+/** Writes a config where there is none. */
+export const createConfig = (path: string, text: string): Promise<void> =>
+  writeConfig(path, () => {
+    // Another process may have written one meanwhile.
+    newConfigPath(path);
+    return text;
   });
+
+/** Writes a working config. Resolves to its path and the name of its one connection. */
+export async function initConfig(path?: string, network: Network = {}): Promise<{ path: string; connection: string }> {
+  const target = newConfigPath(path);
+  await createConfig(target, template(network));
   return { path: target, connection: FIRST };
 }

@@ -20,7 +20,7 @@ export function listEntries(path: string | undefined, section: Section): ListedE
 }
 
 /** Of a type that dlt lacks, there is no telling what is secret. */
-function maskedSettings(entry: Entry): object {
+export function maskedSettings(entry: Pick<Entry, "section" | "type" | "settings">): object {
   const options = optionsOf(entry);
   if (!options) return {};
   return transform(entry.settings, shapeOf(options), (value, shape) => {

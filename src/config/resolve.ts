@@ -72,13 +72,15 @@ export function resolveConnection(file: ConfigFile, entry: Entry, problems: Prob
     directory: dirname(file.path),
     dedup: values.dedup,
     ingestTime: values.ingest_time,
+    hooks: values.hooks,
+    hookTimeout: values.hook_timeout,
     fromBundleId: values.from_bundle_id,
     cron: values.cron,
     timezone: values.timezone,
   };
 }
 
-export async function cronProblems({ at }: Entry, cron: string | undefined): Promise<Problem[]> {
+export async function cronProblems({ at }: Pick<Entry, "at">, cron: string | undefined): Promise<Problem[]> {
   const { validate } = await import("node-cron");
   if (cron === undefined || validate(cron)) return [];
   const fault = "must have five valid fields, or six with seconds first";

@@ -70,6 +70,19 @@ function listing(bundles, first, limit) {
   return { finalized_bundles: page, pagination: { total: String(bundles.length) } };
 }
 
+/** A pool as the API lists it. */
+export const listedPool = (id, name, runtime, { key = "150", bundles = 0, disabled = false } = {}) => ({
+  id: String(id),
+  data: {
+    name,
+    runtime: `@kyvejs/${runtime}`,
+    start_key: key,
+    current_key: key,
+    total_bundles: `${bundles}`,
+    disabled,
+  },
+});
+
 /** Answers as pool 1 with `bundles`, which may grow. `fault(id, response)` returns true to answer a download itself. */
 export function poolHandler(bundles, pool = { requests: [], downloads: [] }) {
   return (request, response) => {
@@ -85,13 +98,17 @@ export function poolHandler(bundles, pool = { requests: [], downloads: [] }) {
     if (pathname.startsWith("/kyve/v1/bundles/")) {
       return json(200, listing(pathname.endsWith("/1") ? bundles : [], first, Math.min(limit, pool.pageCap ?? limit)));
     }
+    if (pathname === "/kyve/query/v1beta1/pools" && pool.listed) {
+      const disabled = searchParams.get("disabled") === "true";
+      return json(200, { pools: pool.listed.filter(({ data }) => data.disabled === disabled) });
+    }
     if (pathname === "/kyve/query/v1beta1/pool/1") return json(200, { pool: { id: "1" } });
     if (!pathname.startsWith("/kyve/")) return json(404, {});
     return json(500, { code: 2, message: "codespace sdk code 22: key not found", details: [] });
   };
 }
 
-/** Serves the pool for the current test, and keeps a list of API `requests` and of `downloads`. */
+/** Serves the pool for the current test, and keeps a list of API `requests` and of `downloads`. Set `listed` for a list of pools. */
 export async function servePool(bundles) {
   const pool = { bundles, requests: [], downloads: [], fault: undefined, pageCap: undefined };
   const endpoint = await serve(poolHandler(bundles, pool));

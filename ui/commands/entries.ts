@@ -1,7 +1,8 @@
 import type { Command } from "commander";
-import type { ListedEntry, Section } from "../../src/index.ts";
+import type { ListedEntry, Network, Section } from "../../src/index.ts";
 import { action, engine, examples, type Invocation } from "../command.ts";
 import { addEntryFlags, entryOf } from "../entry-flags.ts";
+import { canAsk } from "../output/mode.ts";
 import { printable } from "../output/printable.ts";
 import type { Outcome } from "../output/result.ts";
 
@@ -35,9 +36,9 @@ export function addEntries(program: Command): void {
     const noun = section.slice(0, -1);
     const group = program.command(section).alias(section[0]).description(`Add, remove or list the config's ${section}`);
     group
-      .command("add <name>")
-      .description(`Add a ${noun} to the config`)
-      .addHelpText("after", examples(...EXAMPLES[section]))
+      .command("add [name]")
+      .description(`Add a ${noun} to the config: by flags, or with none, by questions`)
+      .addHelpText("after", examples(`dlt ${section} add`, ...EXAMPLES[section]))
       .action(action((call: Call) => runAdd(section, call)));
     group
       .command("remove <name>")
@@ -50,9 +51,19 @@ export function addEntries(program: Command): void {
   }
 }
 
-async function runAdd(section: Section, { args: [name], flags }: Call): Promise<Outcome> {
+async function runAdd(section: Section, { args: [name], flags, mode }: Call): Promise<Outcome> {
+  const { addEntry, usageError } = await engine();
+  // Where the pools are does not say which one, so these two flags leave the questions to be asked.
+  const { config, endpoint, gateways, ...others } = flags as Call["flags"] & Network;
+  if (canAsk(mode) && Object.keys(others).length === 0) {
+    const { runAddWizard } = await import("../wizard/run.ts");
+    return runAddWizard(section, { config, name, endpoint, gateways });
+  }
+  if (name === undefined) {
+    throw usageError("bad_usage", "The new entry has no name.", `Give one, as in \`${EXAMPLES[section][0]}\`.`);
+  }
   const { entry, nameOf } = await entryOf(section, name, flags);
-  const path = await (await engine()).addEntry(flags.config, section, entry, nameOf);
+  const path = await addEntry(config, section, entry, nameOf);
   return { result: { path, name }, lines: [printable(`Added ${name} to the ${section} in ${path}.`)] };
 }
 

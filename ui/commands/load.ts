@@ -37,7 +37,7 @@ export function addLoad(program: Command): void {
     .action(action(runLoad));
 }
 
-async function runLoad(invocation: Invocation<LoadFlags>): Promise<Outcome> {
+export async function runLoad(invocation: Invocation<LoadFlags>): Promise<Outcome> {
   const { flags, mode } = invocation;
   const { force, fromBundleId, toBundleId } = flags;
   const { describeLoad, load, usageError, runAlone, withMetrics } = await engine();

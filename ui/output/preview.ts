@@ -51,15 +51,15 @@ export function columnLines(columns: PreviewColumn[], width: number): string[] {
   return ["", ...new Table(headings, width).lines(rows)];
 }
 
-export function rowLines({ columns, rows }: Preview, width: number): string[] {
-  if (rows.length === 0) return [];
+/** `leftOut` names the columns that had no room. */
+export function rowLines({ columns, rows }: Preview, width: number): { lines: string[]; leftOut?: string } {
+  if (rows.length === 0) return { lines: [] };
   const headings = columns.map(({ name, kind }) => ({ name, numeric: kind === "number" }));
   const table = new Table(headings, width);
   const short = (text: string | null) =>
     text && text.length > LONGEST_CELL ? `${text.slice(0, LONGEST_CELL)}…` : text;
   const lines = table.lines(rows.map((row) => row.map(short)));
-  const leftOut = table.leftOut();
-  return [...heading("First rows"), ...lines, ...(leftOut ? wrapped(styleText("dim", leftOut), width) : [])];
+  return { lines: [...heading("First rows"), ...lines], leftOut: table.leftOut() };
 }
 
 export function tableLines({ table, destination, exists, statements }: TableOutlook, width: number): string[] {
@@ -96,11 +96,13 @@ function suggestionLines(columns: PreviewColumn[]): string[] {
 
 export function previewLines(preview: Preview, width: number): string[] {
   const { reader, decoder, schema, writer } = preview.pipeline;
+  const { lines, leftOut } = rowLines(preview, width);
   return [
     ...pipelineLines([reader, decoder, schema, writer], width),
     ...findingLines(preview, width),
     ...columnLines(preview.columns, width),
-    ...rowLines(preview, width),
+    ...lines,
+    ...(leftOut ? wrapped(styleText("dim", leftOut), width) : []),
     ...tableLines(preview, width),
     ...suggestionLines(preview.columns),
   ];

@@ -7,7 +7,7 @@ import { displayUrl } from "../../net/url.ts";
 const MAX_REPLY_BYTES = 64 * MIB;
 
 // The API sends every number as a string.
-const integer = z.coerce.number().int().nonnegative();
+export const integer = z.coerce.number().int().nonnegative();
 
 const bundleShape = z.object({
   id: integer,
@@ -70,7 +70,7 @@ export function urlUnder(base: string, path: string): URL {
 
 const urlOf = (pool: PoolAddress, path: string): URL => urlUnder(pool.endpoint, path);
 
-async function getJson(url: URL, signal: AbortSignal, accept: number[] = []): Promise<unknown> {
+export async function getJson(url: URL, signal: AbortSignal, accept: number[] = []): Promise<unknown> {
   const reply = await get(url.href, { signal, accept: [...accept, 501] });
   const body = await readAll(reply, MAX_REPLY_BYTES, () => notKyve(url));
   try {
@@ -81,7 +81,7 @@ async function getJson(url: URL, signal: AbortSignal, accept: number[] = []): Pr
   }
 }
 
-const notKyve = (url: URL) =>
+export const notKyve = (url: URL) =>
   failure(
     "kyve_api",
     `${displayUrl(url.href)} did not answer as KYVE's REST API does.`,

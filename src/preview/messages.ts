@@ -1,0 +1,105 @@
+import { expand } from "../config/expand.ts";
+import { resolvePath } from "../config/lookup.ts";
+import { type FieldPlan, formOf, isMessage, isRepeated, KINDS, messageAt, type Schema } from "../protobuf/plan.ts";
+import type { ColumnType } from "../table/types.ts";
+
+/** Messages that hold each other give paths without end. */
+const MOST = { depth: 5, paths: 200, visits: 20_000 };
+
+/** An entry for `columns` that copies a field from above `rows` into each row. */
+export interface EnclosingField {
+  name: string;
+  type: ColumnType;
+  from: string;
+}
+
+export interface RowsOption {
+  path: string;
+  /** The full name of the message that each row would be. */
+  message: string;
+  enclosing: EnclosingField[];
+}
+
+export interface MessageOutline {
+  name: string;
+  fields: string[];
+  /** What `rows` could be, shortest first. */
+  rowsOptions(): RowsOption[];
+}
+
+/** Every message of a definition, imported ones too. Those that no other holds come first: a record is likely one. */
+export async function outlineMessages(settings: { proto: string; include?: string }): Promise<MessageOutline[]> {
+  const [{ fullNameOf, loadDefinitions }, { schemaOf }] = await Promise.all([
+    import("../protobuf/definitions.ts"),
+    import("../protobuf/schema.ts"),
+  ]);
+  const place = (path: string) => resolvePath(".", expand(path));
+  const { proto, include } = settings;
+  const definitions = await loadDefinitions({ proto: place(proto), include: include && place(include) });
+  const types = [...definitions.types].filter(([name]) => !name.startsWith("google.protobuf."));
+  const held = new Set(
+    types.flatMap(([, type]) =>
+      type.fieldsArray.flatMap(({ resolvedType: inner }) => (inner && inner !== type ? fullNameOf(inner) : [])),
+    ),
+  );
+  const own = new Set(definitions.messages);
+  const rank = (name: string) => 2 * Number(held.has(name)) + Number(!own.has(name));
+  return types
+    .toSorted(([a], [b]) => rank(a) - rank(b))
+    .map(([name, type]) => ({
+      name,
+      fields: type.fieldsArray.map((field) => field.name),
+      rowsOptions: () => rowsOptionsOf(schemaOf(definitions, type)),
+    }));
+}
+
+const dotted = (path: FieldPlan[]) => path.map(({ name }) => name).join(".");
+const isPlainMessage = (schema: Schema, field: FieldPlan) => isMessage(field) && !formOf(schema.messages[field.type]);
+
+function rowsOptionsOf(schema: Schema): RowsOption[] {
+  const options: RowsOption[] = [];
+  const waiting: FieldPlan[][] = [[]];
+  for (const above of waiting) {
+    for (const field of messageAt(schema, above).fields.filter(isMessage)) {
+      if (options.length === MOST.paths) return options;
+      const path = [...above, field];
+      const message = schema.messages[field.type].name;
+      if (isRepeated(field)) options.push({ path: dotted(path), message, enclosing: enclosingOf(schema, path) });
+      const loops = field.type === 0 || above.some(({ type }) => type === field.type);
+      const hasRoom = path.length < MOST.depth && waiting.length < MOST.visits;
+      if (hasRoom && !loops && isPlainMessage(schema, field)) waiting.push(path);
+    }
+  }
+  return options;
+}
+
+function scalarTypeOf(schema: Schema, field: FieldPlan): ColumnType | undefined {
+  if (isRepeated(field)) return undefined;
+  if (!isMessage(field)) return KINDS[field.kind].column;
+  const message = schema.messages[field.type];
+  const form = formOf(message);
+  if (form === "wrapper") return scalarTypeOf(schema, message.fields[0]);
+  return form === "timestamp" || form === "duration" ? form : undefined;
+}
+
+/** The scalars of each message around the rows, and those of the single messages beside them, such as a header. */
+function enclosingOf(schema: Schema, rows: FieldPlan[]): EnclosingField[] {
+  const paths = rows.flatMap((step, level) => {
+    const above = rows.slice(0, level);
+    const others = messageAt(schema, above).fields.filter((field) => field !== step && !isRepeated(field));
+    return others.flatMap((field) =>
+      isPlainMessage(schema, field)
+        ? schema.messages[field.type].fields.map((inner) => [...above, field, inner])
+        : [[...above, field]],
+    );
+  });
+  const taken = new Set(messageAt(schema, rows).fields.map(({ name }) => name.toLowerCase()));
+  return paths.flatMap((path) => {
+    const type = scalarTypeOf(schema, path.at(-1)!);
+    if (!type) return [];
+    let name = dotted(path.slice(-2)).replace(".", "_");
+    while (taken.has(name.toLowerCase())) name = `parent_${name}`;
+    taken.add(name.toLowerCase());
+    return { name, type, from: `/${dotted(path)}` };
+  });
+}

@@ -1,0 +1,108 @@
+import { styleText } from "node:util";
+import {
+  addEntry,
+  assertNameFree,
+  type Draft,
+  draftText,
+  listEntries,
+  type Network,
+  saveDraft,
+  type Section,
+  usageError,
+} from "../../src/index.ts";
+import { printableLines } from "../output/printable.ts";
+import { wrapped } from "../output/wrap.ts";
+import { Form } from "./form.ts";
+import { choose } from "./prompts/choose.tsx";
+import { type Action, page, work } from "./prompts/page.tsx";
+import { text } from "./prompts/text.tsx";
+import { converse } from "./screen.tsx";
+import type { Ask } from "./step.ts";
+import { askDestination, askTable } from "./steps/destination.ts";
+import { askOption, askOptions, optionAt } from "./steps/options.ts";
+import { askSchedule } from "./steps/schedule.ts";
+import { askSource } from "./steps/source.ts";
+
+const STAGES: Record<Section, string[]> = {
+  sources: ["Source", "Rows"],
+  destinations: ["Destination"],
+  connections: ["Connection", "Schedule"],
+};
+
+const draftOf = (forms: Form[]): Draft => Object.fromEntries(forms.map((form) => [form.section, form.written]));
+
+function review<Value>(ask: Ask, path: string, forms: Form[], actions: Action<Value>[]): Promise<Value> {
+  ask.stage("Review");
+  const lines = printableLines(draftText(path, draftOf(forms)).trimEnd());
+  const colored = lines.map((line) => line.replace(/[\w.]+(?=:( |$))/, (key) => styleText("cyan", key)));
+  const content = (width: number) => colored.flatMap((line) => wrapped(line, width));
+  return ask(page({ question: `Save this to ${path}?`, content, actions }));
+}
+
+const saving = (run: () => Promise<unknown>) => work({ question: "Saving", atomic: true, run });
+
+/** From nothing to a saved config. Resolves to undefined if the user quits, and then nothing is written. */
+export function initFlow(path: string, network: Network) {
+  const stages = [...STAGES.sources, ...STAGES.destinations, "Schedule", "Review"];
+  return converse({ title: "dlt init", stages }, async (ask) => {
+    const source = await askSource(ask, network);
+    const destination = await askDestination(ask);
+    const connection = new Form("connections", source.name);
+    connection.set(["source"], source.name);
+    connection.set(["destination"], destination.form.name);
+    const table = await askTable(ask, source, destination, connection);
+    connection.set(["table"], table);
+    const cron = await askSchedule(ask);
+    connection.set(["cron"], cron);
+
+    const forms = [source, destination.form, connection];
+    const loads = await review(ask, path, forms, [
+      { key: "enter", does: "save and load", value: true },
+      { key: "s", does: "save only", value: false },
+    ]);
+    await ask(saving(() => saveDraft(path, draftOf(forms))));
+    return { forms, name: connection.name, table, cron, loads };
+  });
+}
+
+async function askConnection(ask: Ask, path: string): Promise<Form> {
+  ask.stage("Connection");
+  const form = new Form("connections", "");
+  for (const [key, label] of [
+    ["source", "Source"],
+    ["destination", "Destination"],
+  ] as const) {
+    const choices = listEntries(path, `${key}s`).map(({ name, type = "" }) => ({ value: name, cells: [name, type] }));
+    if (choices.length === 0)
+      throw usageError(`no_${key}`, `${path} has no ${key}.`, `Add one with \`dlt ${key}s add\`.`);
+    const name = await ask(choose({ question: `Which ${key}?`, label, choices }));
+    form.set([key], name);
+    form.name ||= name;
+  }
+  await askOption(ask, form, optionAt(form, "table"), { question: "Which table?" });
+  await askOptions(ask, form, (key) => !["source", "destination", "table", "cron"].includes(key));
+  form.set(["cron"], await askSchedule(ask));
+  return form;
+}
+
+function askName(ask: Ask, path: string, { section, name: fallback }: Form, help?: string): Promise<string> {
+  ask.stage("Review");
+  const question = `What should this ${section.slice(0, -1)} be called?`;
+  return ask(
+    text({ question, help, label: "Name", fallback, check: (name) => void assertNameFree(path, section, name) }),
+  );
+}
+
+/** One more entry for the config. Resolves to undefined if the user quits, and then nothing is written. */
+export function addFlow(path: string, section: Section, name: string | undefined, network: Network) {
+  return converse({ title: `dlt ${section} add`, stages: [...STAGES[section], "Review"] }, async (ask) => {
+    const { form, label }: { form: Form; label?: string } =
+      section === "destinations"
+        ? await askDestination(ask)
+        : { form: await (section === "sources" ? askSource(ask, network) : askConnection(ask, path)) };
+    form.name = name ?? (await askName(ask, path, form, label && `✓ ${label} is ready.`));
+    await review(ask, path, [form], [{ key: "enter", does: "save", value: true }]);
+    await ask(saving(() => addEntry(path, section, form.written)));
+    return form;
+  });
+}

@@ -1,0 +1,62 @@
+import type { Binding } from "../step.ts";
+
+let segmenter: Intl.Segmenter | undefined;
+
+const charactersOf = (text: string): string[] =>
+  /^[ -~]*$/.test(text)
+    ? text.split("")
+    : Array.from((segmenter ??= new Intl.Segmenter()).segment(text), (each) => each.segment);
+
+/** A line of text and a cursor, with a shell's keys for editing. */
+export class LineEditor {
+  characters: string[] = [];
+  cursor = 0;
+
+  get text(): string {
+    return this.characters.join("");
+  }
+
+  set(text: string): void {
+    this.characters = charactersOf(text);
+    this.cursor = this.characters.length;
+  }
+
+  insert(text: string): void {
+    const after = this.characters.slice(this.cursor);
+    this.set(this.#before() + text);
+    this.characters.push(...after);
+  }
+
+  /** `edited` is called after each key that may have changed the text. */
+  bindings(edited: () => void): Binding[] {
+    const { cursor, characters } = this;
+    const move = (keys: string[], to: number): Binding => ({
+      keys,
+      run: () => (this.cursor = Math.max(0, Math.min(to, characters.length))),
+    });
+    const erase = (keys: string[], from: number, to: number): Binding => ({
+      keys,
+      run: () => {
+        characters.splice(from, to - from);
+        this.cursor = from;
+        edited();
+      },
+    });
+    const wordStart = characters.findLastIndex((each, at) => at < cursor - 1 && /[\s/]/.test(each)) + 1;
+    return [
+      move(["left", "ctrl-b"], cursor - 1),
+      move(["right", "ctrl-f"], cursor + 1),
+      move(["home", "ctrl-a"], 0),
+      move(["end", "ctrl-e"], characters.length),
+      erase(["backspace", "ctrl-h"], Math.max(0, cursor - 1), cursor),
+      erase(["delete", "ctrl-d"], cursor, cursor + 1),
+      erase(["ctrl-w"], wordStart, cursor),
+      erase(["ctrl-u"], 0, cursor),
+      erase(["ctrl-k"], cursor, characters.length),
+    ];
+  }
+
+  #before(): string {
+    return this.characters.slice(0, this.cursor).join("");
+  }
+}

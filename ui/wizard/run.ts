@@ -1,0 +1,76 @@
+import type { Network, Section } from "../../src/index.ts";
+import { engine } from "../command.ts";
+import { runLoad } from "../commands/load.ts";
+import { EXIT } from "../exit-codes.ts";
+import { printable } from "../output/printable.ts";
+import type { Outcome } from "../output/result.ts";
+import { print } from "../output/streams.ts";
+import type { Form } from "./form.ts";
+
+interface WizardOptions extends Network {
+  /** The --config flag. */
+  config?: string;
+}
+
+const QUIT: Outcome = { result: {}, lines: ["Nothing was written."], exitCode: EXIT.interrupted };
+
+const reminders = (forms: Form[]): string[] =>
+  forms
+    .flatMap(({ variables }) => variables)
+    .filter(({ name }) => process.env[name] === undefined)
+    .map(({ name, path }) => `Before the next run, set ${name} to the ${path.join(".")} that you typed.`);
+
+export async function checkNetwork(network: Network): Promise<void> {
+  const { checkOption, usageError } = await engine();
+  for (const [key, value] of Object.entries(network)) {
+    const problem = value === undefined ? undefined : checkOption({ section: "sources", type: "kyve" }, [key], value);
+    if (!problem || problem.unset) continue;
+    throw usageError("invalid_flags", `The ${key} ${problem.text}`, "Give a URL that starts with http:// or https://.");
+  }
+}
+
+/** Asks for a first config on the terminal, saves it, and loads if the user wants that. */
+export async function runWizard({ config, ...network }: WizardOptions = {}): Promise<Outcome> {
+  const [{ newConfigPath }, { initFlow }] = await Promise.all([engine(), import("./flows.ts")]);
+  await checkNetwork(network);
+  const path = newConfigPath(config);
+  const saved = await initFlow(path, network);
+  if (!saved) return QUIT;
+
+  const { forms, name, table, cron, loads } = saved;
+  const flag = config ? ` --config ${shellWord(config)}` : "";
+  const commands = [
+    loads ? `query ${shellWord(`select * from ${table} limit 5`)}` : `load -c ${name}`,
+    cron ? `sync -c ${name}` : "status",
+  ];
+  const next = [...reminders(forms), "", "Try next:", ...commands.map((command) => `  dlt ${command}${flag}`)];
+  // Said before the load, which may fail.
+  print([printable(`Wrote ${path}.`)]);
+  if (!loads) return { result: {}, lines: next.map(printable) };
+
+  for (const variable of forms.flatMap(({ variables }) => variables)) process.env[variable.name] = variable.value;
+  const outcome = await runLoad({ args: [], flags: { config: path, connection: name, yes: true }, mode: "terminal" });
+  return { ...outcome, lines: [...(outcome.lines ?? []), ...next.map(printable)] };
+}
+
+/** Asks for one more entry on the terminal, and adds it to the config. */
+export async function runAddWizard(
+  section: Section,
+  { config, name, ...network }: WizardOptions & { name?: string },
+): Promise<Outcome> {
+  const [{ assertNameFree, findConfig, ownConfigPath }, { addFlow }] = await Promise.all([
+    engine(),
+    import("./flows.ts"),
+  ]);
+  await checkNetwork(network);
+  const path = findConfig(config) ?? ownConfigPath();
+  if (name !== undefined) assertNameFree(path, section, name);
+  const form = await addFlow(path, section, name, network);
+  if (!form) return QUIT;
+  return {
+    result: {},
+    lines: [`Added ${form.name} to the ${section} in ${path}.`, ...reminders([form])].map(printable),
+  };
+}
+
+const shellWord = (text: string): string => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);

@@ -1,0 +1,116 @@
+import { Box, render, useInput, usePaste, useWindowSize } from "ink";
+import { Lines } from "../components/lines.tsx";
+import { Tint } from "../components/tint.tsx";
+import { printable } from "../output/printable.ts";
+import { cut, padEnd, widest, widthOf } from "../output/width.ts";
+import { Dialogue, type Showing } from "./dialogue.ts";
+import { styledLines } from "./feedback.ts";
+import type { Ask, Binding } from "./step.ts";
+import { pasted, strokesOf } from "./strokes.ts";
+
+/** The title, the footer and a rule for each. */
+const CHROME_ROWS = 4;
+const ANSWERS = { width: 44, fromColumns: 130 };
+/** In a lower window, a step's own lines matter more than its help and the space around it. */
+const ROOMY_ROWS = 16;
+
+export interface Outline {
+  title: string;
+  stages: string[];
+}
+
+function Stages({ title, stages, stage }: Outline & { stage: string }) {
+  const now = stages.indexOf(stage);
+  return (
+    <Tint>
+      <Tint bold>{title}</Tint>
+      {stages.map((name, index) => (
+        <Tint key={name} color={index === now ? "cyan" : undefined} bold={index === now} dimColor={index > now}>
+          {`   ${index < now ? "✓" : index === now ? "●" : "○"} ${name}`}
+        </Tint>
+      ))}
+    </Tint>
+  );
+}
+
+/** Hints that have no room go from the end, where the keys that work everywhere are. */
+function Footer({ bindings, width }: { bindings: Binding[]; width: number }) {
+  const hints = bindings.flatMap(({ hint }) => (hint ? [hint] : []));
+  while (hints.length > 1 && widthOf(hints.map((hint) => hint.join(" ")).join("  ")) > width) hints.pop();
+  return (
+    <Tint>
+      {hints.map(([keys, action], index) => (
+        <Tint key={keys}>
+          {index > 0 && "  "}
+          <Tint color="cyan">{keys}</Tint> <Tint dimColor>{action}</Tint>
+        </Tint>
+      ))}
+    </Tint>
+  );
+}
+
+function Answers({ answers }: { answers: [string, string][] }) {
+  const labelWidth = widest(answers.map(([label]) => label)) + 2;
+  return (
+    <Box flexDirection="column" width={ANSWERS.width} flexShrink={0} paddingLeft={4} paddingTop={1}>
+      {answers.map(([label, answer], index) => (
+        <Tint key={index}>
+          <Tint dimColor>{padEnd(label, labelWidth)}</Tint>
+          {cut(printable(answer), ANSWERS.width - 4 - labelWidth)}
+        </Tint>
+      ))}
+    </Box>
+  );
+}
+
+function Screen({ outline, dialogue, showing }: { outline: Outline; dialogue: Dialogue; showing: Showing }) {
+  const { columns, rows } = useWindowSize();
+  useInput((input, key) => strokesOf(input, key).forEach((stroke) => dialogue.press(stroke)));
+  usePaste((text) => dialogue.press(pasted(text)));
+
+  const { question, help } = showing.step;
+  const hasAnswers = columns >= ANSWERS.fromColumns;
+  const width = Math.max(1, columns - 2 - (hasAnswers ? ANSWERS.width : 0));
+  const height = Math.max(1, rows - CHROME_ROWS);
+  const asked = styledLines("bold", question, width);
+  const head = rows < ROOMY_ROWS ? asked : ["", ...asked, ...(help ? styledLines("dim", help, width) : []), ""];
+  const rule = <Tint dimColor>{"─".repeat(Math.max(1, columns - 2))}</Tint>;
+  return (
+    <Box flexDirection="column" height={rows} paddingX={1} overflow="hidden">
+      <Stages {...outline} stage={showing.stage} />
+      {rule}
+      <Box height={height} flexShrink={0} overflow="hidden" alignItems="flex-start">
+        <Box flexDirection="column" width={width} flexShrink={0}>
+          <Lines lines={head} />
+          {showing.prompt.view({ width, height: Math.max(1, height - head.length) })}
+        </Box>
+        {hasAnswers && <Answers answers={dialogue.answers()} />}
+      </Box>
+      {rule}
+      <Footer bindings={dialogue.bindings(showing)} width={columns - 2} />
+    </Box>
+  );
+}
+
+/** Runs a flow on a screen of its own, and leaves the terminal as it was. Resolves to undefined if the user quits. */
+export async function converse<Result>(
+  outline: Outline,
+  flow: (ask: Ask) => Promise<Result>,
+): Promise<Result | undefined> {
+  const ink = render(null, { exitOnCtrlC: false, patchConsole: false, interactive: true, alternateScreen: true });
+  const exited = ink.waitUntilExit();
+  let drawing: NodeJS.Immediate | undefined;
+  const dialogue = new Dialogue(() => (drawing ??= setImmediate(draw)));
+  function draw() {
+    drawing = undefined;
+    if (dialogue.showing) ink.rerender(<Screen outline={outline} dialogue={dialogue} showing={dialogue.showing} />);
+  }
+  try {
+    // Ink ends by itself only when a view throws.
+    return await Promise.race([dialogue.run(flow), exited.then(() => undefined)]);
+  } finally {
+    clearImmediate(drawing);
+    ink.unmount();
+    await exited;
+  }
+}

@@ -1,0 +1,83 @@
+import { type MessageOutline, outlineMessages, usageError } from "../../../src/index.ts";
+import type { Form } from "../form.ts";
+import { folderOf, namesIn } from "../paths.ts";
+import { choose, chooseSome } from "../prompts/choose.tsx";
+import { work } from "../prompts/page.tsx";
+import type { Ask } from "../step.ts";
+import { askOption, optionAt } from "./options.ts";
+
+const shortName = (message: string) => message.slice(message.lastIndexOf(".") + 1);
+
+async function messagesIn(settings: { proto: string; include?: string }): Promise<MessageOutline[]> {
+  const messages = await outlineMessages(settings);
+  if (messages.length > 0) return messages;
+  throw usageError("no_message", `${settings.proto} defines no message.`, "Go back and choose another definition.");
+}
+
+async function askDefinition(ask: Ask, form: Form): Promise<MessageOutline[]> {
+  // The definition is often beside the data.
+  const { path } = form.entry;
+  const folder = typeof path === "string" ? folderOf(path) : "";
+  const beside = namesIn(folder).filter((name) => name.endsWith(".proto"));
+  const proto = await askOption(ask, form, optionAt(form, "protobuf.proto"), {
+    id: folder,
+    question: "Which .proto describes the messages?",
+    label: "Definition",
+    ...(beside.length === 1 ? { fallback: folder + beside[0] } : { fallback: undefined, start: folder }),
+  });
+  const escapes = [{ key: "i", does: "name an import folder", value: undefined }];
+  for (let include: string | undefined; ;) {
+    const run = () => messagesIn({ proto, include });
+    const messages = await ask(work({ question: "Reading the definition", run, escapes }));
+    if (messages) return messages;
+    const wording = { question: "Where do its imports start?", label: "Imports", fallback: undefined };
+    include = await askOption(ask, form, optionAt(form, "protobuf.include"), wording);
+  }
+}
+
+async function askMessage(ask: Ask, messages: MessageOutline[]): Promise<MessageOutline> {
+  if (messages.length === 1) return messages[0];
+  const choices = messages.map((message) => ({ value: message, cells: [message.name, message.fields.join(", ")] }));
+  const help = "The likeliest come first: those that no other message holds.";
+  return ask(choose({ question: "Which message is each record?", help, label: "Message", choices }));
+}
+
+async function askRows(ask: Ask, form: Form, message: MessageOutline): Promise<void> {
+  const options = message.rowsOptions();
+  if (options.length === 0) return;
+  const choices = [
+    { value: undefined, cells: ["The whole record", `a row for each ${shortName(message.name)}`] },
+    ...options.map((option) => ({
+      value: option,
+      cells: [option.path, `a row for each ${shortName(option.message)}`],
+    })),
+  ];
+  const help = "A record holds lists. One of them can give the rows; the lists within a row are kept as JSON.";
+  const rows = await ask(choose({ question: "What should a row be?", help, label: "Rows", choices }));
+  form.set(["protobuf", "rows"], rows?.path);
+  if (!rows?.enclosing.length) return;
+
+  const fields = await ask(
+    chooseSome({
+      question: "Which fields from around the list should each row have?",
+      label: "Outer fields",
+      choices: rows.enclosing.map((field) => ({ value: field, cells: [field.name, field.type, field.from] })),
+    }),
+  );
+  for (const { name, ...column } of fields) form.set(["columns", name], column);
+}
+
+export async function askFraming(ask: Ask, form: Form): Promise<void> {
+  const option = optionAt(form, "protobuf.framing");
+  const choices = option.choices!.map((value) => ({ value, cells: [value] }));
+  const wording = { question: "Which framing?", help: `${option.description}.`, label: "Framing" };
+  form.set(option.path, await ask(choose({ ...wording, choices, searchable: false })));
+}
+
+/** Fills in how a source's messages are read. */
+export async function askProtobuf(ask: Ask, form: Form): Promise<void> {
+  const message = await askMessage(ask, await askDefinition(ask, form));
+  form.set(["protobuf", "message"], message.name);
+  ask.stage("Rows");
+  await askRows(ask, form, message);
+}
