@@ -45,7 +45,7 @@ export async function bundle(): Promise<void> {
   rmSync(STAGE, { recursive: true, force: true });
   await build({
     absWorkingDir: ROOT,
-    entryPoints: { main: "ui/main.ts", worker: "src/engine/worker.ts" },
+    entryPoints: { main: "ui/main.ts", worker: "src/engine/worker.ts", "hook-worker": "src/hooks/hook-worker.ts" },
     outdir: STAGE,
     bundle: true,
     splitting: true,
@@ -62,7 +62,11 @@ export async function bundle(): Promise<void> {
       "process.env.DLT_COMMIT": JSON.stringify(commit()),
     },
     banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
-    alias: { "@duckdb/node-bindings": "./build/duckdb-bindings.cjs" },
+    alias: {
+      "@duckdb/node-bindings": "./build/duckdb-bindings.cjs",
+      // The Kafka client's codecs, with their WebAssembly inline instead of in a file beside them.
+      "@platformatic/wasm-utils": "@platformatic/wasm-utils/bundled",
+    },
     external: ["react-devtools-core"],
     plugins: [leanZod, noInkDevtools],
     logLevel: "warning",

@@ -13,6 +13,10 @@ export interface Connection {
   dedup: string[];
   /** A column for each row's time of receipt. */
   ingestTime?: string;
+  /** Hook files, in the order in which they run. */
+  hooks?: string[];
+  /** How long one call of a hook may take, such as `30s`. */
+  hookTimeout?: string;
   /** The lowest bundle that belongs in the table. */
   fromBundleId?: number;
   cron?: string;

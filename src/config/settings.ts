@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { duration } from "../destinations/timeout.ts";
 
 /** The top level of a config, apart from its three lists. */
 export const generalOptions = z.object({
@@ -43,6 +44,15 @@ export const connectionOptions = z.object({
     .min(1)
     .optional()
     .describe("A timestamp column for each row's time of receipt")
+    .meta({ advanced: true }),
+  hooks: z
+    .array(z.string().min(1))
+    .optional()
+    .describe("Hook files (.js, .mjs or .ts) that change rows on the way in, in order")
+    .meta({ path: true, advanced: true }),
+  hook_timeout: duration()
+    .optional()
+    .describe("How long one call of a hook may take; 30s when absent")
     .meta({ advanced: true }),
   from_bundle_id: z
     .int()

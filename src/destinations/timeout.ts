@@ -6,8 +6,10 @@ const ADVICE = "expected a whole number and a unit, such as 500ms, 60s, 5m or 1h
 /** The most that a timer can wait. */
 const LONGEST_MS = 2 ** 31 - 1;
 
+export const duration = () => z.string(ADVICE).regex(DURATION, ADVICE);
+
 export const timeoutOption = (description: string) =>
-  z.string(ADVICE).regex(DURATION, ADVICE).default("60s").describe(description).meta({ advanced: true });
+  duration().default("60s").describe(description).meta({ advanced: true });
 
 export function millisecondsOf(duration: string): number {
   const [, count, unit] = DURATION.exec(duration)!;

@@ -10,12 +10,12 @@ export async function* afterFirstFit(works: AsyncIterable<Work>, target: Target)
   const reasons: string[] = [];
   let held: Work[] | undefined = [];
   for await (const work of works) {
-    if (!held) {
+    if (!held || work.urgent) {
       yield work;
       continue;
     }
     held.push(work);
-    if (!work.adopts && !hasFit(work, target, reasons)) continue;
+    if (!work.adopts && !(await hasFit(work, target, reasons))) continue;
     yield* held;
     held = undefined;
   }
@@ -32,9 +32,11 @@ export function assertSomethingFits(target: Target, outcomes: Outcome[]): void {
   if (refused) throw misfit(target, reasons, "The table's constraints may not suit this data.");
 }
 
-function hasFit(work: Work, target: Target, reasons: string[]): boolean {
+async function hasFit(work: Work, target: Target, reasons: string[]): Promise<boolean> {
   try {
-    for (const batch of target.converter.shape(payloadOf(work))) {
+    for await (const batch of target.converter.shape(payloadOf(work))) {
+      // Rows that a hook dropped did fit.
+      if (batch.effects?.isReshaped && batch.length === 0) return true;
       for (let row = 0; row < batch.length && reasons.length < RECORDS_TO_TRY; row++) {
         const reason = batch.faults.get(row);
         if (reason === undefined) return true;
@@ -50,12 +52,12 @@ function hasFit(work: Work, target: Target, reasons: string[]): boolean {
   return false;
 }
 
-function misfit({ source }: Target, reasons: string[], hint = source.misfitHint): DltError {
+function misfit({ source, hasHooks }: Target, reasons: string[], hint = source.misfitHint): DltError {
   const which = reasons.length === 1 ? "The only record" : `None of the first ${reasons.length} records`;
   return failure(
     "nothing_fits",
     `${which} of ${source.label} ${reasons.length === 1 ? "does not fit" : "fits"}, so nothing was loaded. ` +
       `The first reason: ${reasons[0]}`,
-    hint,
+    hasHooks ? `${hint} Or a hook may give values that the columns cannot hold.` : hint,
   );
 }

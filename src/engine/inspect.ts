@@ -1,6 +1,6 @@
 import type { Connection } from "../config/connection.ts";
 import { DltError, type ErrorReport, reportOf, transientError } from "../errors.ts";
-import type { Counts } from "../events.ts";
+import type { Counts, Measure } from "../events.ts";
 import type { Extent } from "../sources/source.ts";
 import { addCounts, noCounts } from "./part.ts";
 import { labelsOf, withReadOnlySession } from "./session.ts";
@@ -13,7 +13,7 @@ export interface Standing extends Counts, Omit<Extent, "input"> {
   source: string;
   destination: string;
   table: string;
-  measure: "bundles" | "bytes";
+  measure: Measure;
   /** Why the source could not be asked. */
   error?: ErrorReport;
 }
@@ -21,7 +21,7 @@ export interface Standing extends Counts, Omit<Extent, "input"> {
 /** Holds the ledger against the source's end. It writes nothing and reads no records. */
 export function inspect(connection: Connection): Promise<Standing> {
   return withReadOnlySession(connection, async (session) => {
-    const target = await surveyTarget(session);
+    const target = await surveyTarget(session, { readsRows: false });
     const counts = (await target.ledger.summary()).reduce(addCounts, noCounts());
     const { input: _, ...extent } = await extentOf(target);
     return { ...labelsOf(session), ...counts, measure: session.source.measure, ...extent };

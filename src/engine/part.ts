@@ -2,6 +2,7 @@ import type { Counts } from "../events.ts";
 import type { LedgerEntry, StoredReject } from "../ledger/entry.ts";
 import { loadIdOf } from "../ledger/load-id.ts";
 import type { Unit } from "../sources/source.ts";
+import { recordsOf } from "../table/records.ts";
 import type { Converted } from "./convert.ts";
 import type { Payload } from "./shape.ts";
 
@@ -15,11 +16,24 @@ export interface Part {
   work: Work;
   payload: Payload;
   converted: Converted;
+  inputBytes: number;
+}
+
+/** Lets go of the part's input, so that many more parts fit in memory. */
+export function withoutInput({ work, payload, ...rest }: Part): Part {
+  const records = recordsOf([], []);
+  return { ...rest, work: { ...work, records }, payload: { ...payload, records } };
+}
+
+/** The memory that a part takes without its input. */
+export function outputBytes({ work, converted: { chunks, rejects } }: Part): number {
+  const raws = [...rejects, ...(work.replays?.rejects ?? [])].map(({ raw }) => raw);
+  return [...chunks.flatMap(({ chunk }) => chunk.buffers), ...raws].reduce((sum, each) => sum + each.byteLength, 0);
 }
 
 export function payloadOf({ range, records, receivedAt, replays }: Work): Payload {
-  const elements = replays?.rejects.map((reject) => reject.element);
-  return { records, receivedAt, origin: range.origin, loadId: loadIdOf(range), elements };
+  const wanted = replays?.rejects.map(({ element, hookRow }) => ({ element, hookRow }));
+  return { records, receivedAt, origin: range.origin, loadId: loadIdOf(range), wanted };
 }
 
 export const noCounts = (): Counts => ({ rows: 0, duplicates: 0, rejected: 0 });

@@ -3,6 +3,7 @@ import type { LoadResult } from "../events.ts";
 import type { StoredReject } from "../ledger/entry.ts";
 import { countRejects, readRejects } from "../ledger/rejects.ts";
 import type { Pass } from "../sources/source.ts";
+import { withEnvelopes } from "../table/envelopes.ts";
 import { recordsOf } from "../table/records.ts";
 import { asBuffer } from "../table/values.ts";
 import type { Work } from "./part.ts";
@@ -40,15 +41,20 @@ async function* replays({ source, destination, run }: Target, { ledger, emit }: 
     left.damaged += all.length - whole.length;
     left.otherKind += whole.length - wanted.length;
     for (const [receivedAt, rejects] of Map.groupBy(wanted, (reject) => reject.receivedAt)) {
-      const records = recordsOf(
+      const bare = recordsOf(
         rejects.map((reject) => asBuffer(reject.raw)),
         rejects.map((reject) => reject.position),
       );
-      const { length } = records.bytes;
+      const records = withEnvelopes(
+        bare,
+        rejects.map((reject) => reject.envelope),
+      );
+      const { length } = bare.bytes;
       yield { range: entry, records, receivedAt, storedBytes: length, progress: length, replays: { entry, rejects } };
     }
   }
   const warn = (message: string) => emit({ type: "notice", level: "warning", message });
-  if (left.damaged > 0) warn(`${left.damaged} rejects stay: their frames are damaged, so they hold no record.`);
+  if (left.damaged > 0)
+    warn(`${left.damaged} rejects stay: their frames are damaged or a hook made them up, so they hold no record.`);
   if (left.otherKind > 0) warn(`${left.otherKind} rejects stay: they were not read as ${source.recordKind}.`);
 }

@@ -4,6 +4,7 @@ import { openDestination } from "../destinations/index.ts";
 import type { ErrorReport } from "../errors.ts";
 import type { Emit } from "../events.ts";
 import { dltHome } from "../home.ts";
+import type { Hooks } from "../hooks/hooks.ts";
 import { openSource } from "../sources/index.ts";
 import type { Source } from "../sources/source.ts";
 import { retrier, type Retry } from "./retry.ts";
@@ -11,6 +12,8 @@ import { retrier, type Retry } from "./retry.ts";
 const PATIENCE_MS = 60_000;
 /** A server that has never answered is more likely a wrong address than an outage. */
 const FIRST_CONTACT_MS = 3000;
+/** A race that is lost is one that another load has won, so the work as a whole goes on. */
+const RACE_PATIENCE_MS = 3_600_000;
 
 export interface SessionOptions {
   readOnly: boolean;
@@ -25,6 +28,8 @@ export interface Session {
   connection: Connection;
   source: Source;
   destination: Destination;
+  /** Absent when the connection has no hook files. */
+  hooks?: Hooks;
   emit: Emit;
   signal: AbortSignal;
   patienceMs: number;
@@ -38,16 +43,19 @@ export async function withSession<T>(
   { readOnly, emit, signal, patienceMs = PATIENCE_MS }: SessionOptions,
   use: (session: Session) => Promise<T>,
 ): Promise<T> {
-  const source = await openSource(connection.source, { directory: connection.directory, home: dltHome() });
+  const hasHooks = Boolean(connection.hooks?.length);
+  const source = await openSource(connection.source, { directory: connection.directory, home: dltHome(), hasHooks });
+  const hooks = hasHooks ? new (await import("../hooks/hooks.ts")).Hooks(connection, source, emit) : undefined;
   const context = { table: connection.table ?? source.defaultTable, readOnly, emit };
   const atFirst = ({ code }: ErrorReport) =>
     code === "database_unreachable" ? Math.min(FIRST_CONTACT_MS, patienceMs) : patienceMs;
   const destination = await retrier(atFirst, signal, emit)(() => openDestination(connection.destination, context));
   try {
-    const retry = retrier(() => patienceMs, signal, emit);
+    const retry = retrier(({ code }) => (code === "lost_race" ? RACE_PATIENCE_MS : patienceMs), signal, emit);
     const run: RunSql = (text, parameters) => retry(() => destination.run(text, parameters));
-    return await use({ connection, source, destination, emit, signal, patienceMs, retry, run });
+    return await use({ connection, source, destination, hooks, emit, signal, patienceMs, retry, run });
   } finally {
+    hooks?.close();
     await destination.close();
   }
 }

@@ -1,4 +1,5 @@
 import { usageError } from "../errors.ts";
+import { assertNoHookField } from "../hooks/fields.ts";
 import type { Census, Ledger, Range } from "../ledger/entry.ts";
 import { EMPTY_LEDGER, EMPTY_TABLE, readCensus, readLedger } from "../ledger/reader.ts";
 import type { Pass, Selection } from "../sources/source.ts";
@@ -13,6 +14,9 @@ export interface Target extends Session {
   plan: TablePlan;
   recipe: Recipe;
   converter: Converter;
+  hasHooks: boolean;
+  /** True once any load of the table has had hooks. */
+  hadHooks: boolean;
   ledger: Ledger;
   table: Census;
   /** True until the ledger records a row. */
@@ -21,8 +25,11 @@ export interface Target extends Session {
   namesMark?: Range;
 }
 
-export async function surveyTarget(session: Session): Promise<Target> {
-  const { connection, source, destination, retry, run } = session;
+/** Without `readsRows`, hook files are not run, and are taken to be for this table. */
+export async function surveyTarget(session: Session, { readsRows = true } = {}): Promise<Target> {
+  const { connection, source, destination, hooks, retry, run } = session;
+  const hasHooks = hooks !== undefined && (!readsRows || (await hooks.apply()));
+  if (!hasHooks) assertNoHookField(source.fields, destination.table);
   const existing = await retry(() => destination.describe("target"));
   const ledger = (await retry(() => destination.describe("loads"))) ? readLedger(destination, run) : EMPTY_LEDGER;
   const input = `fields:${source.recordKind}`;
@@ -34,14 +41,19 @@ export async function surveyTarget(session: Session): Promise<Target> {
     dedup: connection.dedup,
     formerNames: existing ? (JSON.parse(remembered) as Record<string, string>) : {},
     naming: destination,
+    hasHooks,
   });
-  const details = JSON.stringify(plan.names);
+  // The mark also remembers hooks, under a key that no field's numbers can be.
+  const names = hasHooks ? { ...plan.names, hooks: "" } : plan.names;
+  const details = JSON.stringify(names);
   const recipe = { decoder: source.decoder, mappings: plan.mappings, encoder: destination.encoder };
   return {
     ...session,
     plan,
     recipe,
-    converter: await createConverter(recipe),
+    converter: await createConverter(recipe, hasHooks ? hooks.shaper(plan) : undefined),
+    hasHooks,
+    hadHooks: "hooks" in names,
     ledger,
     table: existing ? readCensus(destination, run) : EMPTY_TABLE,
     isFirstLoad: !(await ledger.hasRows()),
@@ -51,9 +63,9 @@ export async function surveyTarget(session: Session): Promise<Target> {
 }
 
 export function passOn(target: Target, selection: Selection = {}, signal = target.signal): Pass {
-  const { connection, ledger, table, emit, patienceMs } = target;
+  const { connection, ledger, table, hadHooks, emit, patienceMs } = target;
   const retry = retrier(() => patienceMs, signal, emit);
-  return { ...selection, lowestBundleId: connection.fromBundleId, ledger, table, emit, signal, retry };
+  return { ...selection, lowestBundleId: connection.fromBundleId, ledger, table, hadHooks, emit, signal, retry };
 }
 
 function ingestField({ connection: { ingestTime: name }, source }: Session): Field[] {

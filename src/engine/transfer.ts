@@ -6,7 +6,7 @@ import { Taken } from "./claim.ts";
 import { Committer } from "./commit.ts";
 import type { Converted } from "./convert.ts";
 import { afterFirstFit } from "./first-records.ts";
-import { type Part, payloadOf, type Work } from "./part.ts";
+import { outputBytes, type Part, payloadOf, withoutInput, type Work } from "./part.ts";
 import { runPipeline } from "./pipeline.ts";
 import { prepareTables } from "./prepare.ts";
 import type { Payload } from "./shape.ts";
@@ -48,12 +48,16 @@ export async function transfer(
       await runPipeline(untilAborted(guarded ? afterFirstFit(works, target) : works, signal), {
         sizeOf: (work) => work.records.bytes.length + UNIT_OVERHEAD_BYTES,
         convert: (work) => converter.convert(work),
+        ...(destination.refusesNoRow && {
+          weightOf: (parts: Part[]) => parts.reduce((sum, part) => sum + outputBytes(part), UNIT_OVERHEAD_BYTES),
+        }),
         async commit(parts, previous) {
           await prepare();
           await committer.commit(parts.flat(), previous);
         },
         lanes: destination.lanes,
         groupBytes: destination.commitBytes,
+        lingerMs: destination.lingerMs,
         flightBytes: (destination.lanes + 1) * destination.commitBytes + threads * 8 * MIB,
         cancel: () => over.abort(),
       });
@@ -86,7 +90,8 @@ function converterFor(target: Target, threads: number): { convert(work: Work): P
   function convert(payload: Payload): Promise<Converted> {
     const { length } = payload.records.bytes;
     seenBytes += length;
-    const worthIt = threads > 0 && seenBytes > INLINE_BYTES && length > 0 && length <= LARGEST_THREAD_UNIT;
+    const worthIt =
+      threads > 0 && !target.hasHooks && seenBytes > INLINE_BYTES && length > 0 && length <= LARGEST_THREAD_UNIT;
     if (worthIt) return threaded.convert(payload);
     // One at a time, so that the first is ready as early as it can be.
     const converted = lastInline.then(() => target.converter.convert(payload));
@@ -104,7 +109,8 @@ function converterFor(target: Target, threads: number): { convert(work: Work): P
           if (!said.has(message)) target.emit({ type: "notice", level: "warning", message });
           said.add(message);
         }
-        return [{ work, payload, converted }];
+        const part = { work, payload, converted, inputBytes: work.records.bytes.length };
+        return [target.destination.refusesNoRow ? withoutInput(part) : part];
       } catch (error) {
         if (!(error instanceof DltError && error.code === "bad_bundle")) throw error;
         target.emit({ type: "problem", error: reportOf(error) });

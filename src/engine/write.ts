@@ -3,7 +3,7 @@ import type { Counts } from "../events.ts";
 import type { LedgerEntry, Reject } from "../ledger/entry.ts";
 import { LedgerWriter } from "../ledger/writer.ts";
 import { stakeClaim, uncover } from "./claim.ts";
-import type { Refusal } from "./convert.ts";
+import { type Refusal, without } from "./convert.ts";
 import { addCounts, noCounts, type Part } from "./part.ts";
 import type { Target } from "./target.ts";
 
@@ -22,8 +22,7 @@ export async function writeParts(
   parts: Part[],
   turn: () => Promise<void>,
 ): Promise<Outcome[]> {
-  const { destination, plan } = target;
-  const columns = plan.mappings.map((mapping) => mapping.column);
+  const { destination } = target;
   const works = parts.map((part) => part.work);
   let staked: Promise<LedgerEntry[]> | undefined;
   const stake = () => (staked ??= turn().then(() => stakeClaim(target, transaction, works)));
@@ -31,34 +30,55 @@ export async function writeParts(
 
   if (works.some((work) => work.replaces ?? work.replays)) await claim();
   await uncover(target, transaction, works);
-  const chunks = parts.flatMap((part) => part.converted.chunks.map(({ chunk }) => chunk));
-  const leftOut = chunks.length > 0 ? await transaction.load({ columns, chunks, dedup: plan.dedup, claim }) : [];
+  const leftOut = await loadRows(target, transaction, parts, claim);
   const lengthened = await stake();
 
-  const outcomes = outcomesOf(target, parts, leftOut);
+  const outcomes = await outcomesOf(target, parts, leftOut);
   await record(target, new LedgerWriter(destination, transaction), outcomes, lengthened);
   return outcomes;
 }
 
-function outcomesOf({ converter }: Target, parts: Part[], leftOut: LeftOut[]): Outcome[] {
+/** Each run of chunks with the same columns is one load. Only hooks make chunks differ. */
+async function loadRows(
+  { plan }: Target,
+  transaction: Transaction,
+  parts: Part[],
+  claim: () => Promise<void>,
+): Promise<LeftOut[]> {
+  const all = parts.flatMap((part) => part.converted.chunks);
+  const leftOut: LeftOut[][] = [];
+  for (let first = 0, end = 0; first < all.length; first = end) {
+    const { omitted } = all[first];
+    while (all[end]?.omitted.join() === omitted.join()) end++;
+    const columns = without(plan.mappings, omitted).map((mapping) => mapping.column);
+    const chunks = all.slice(first, end).map(({ chunk }) => chunk);
+    const rows = await transaction.load({ columns, chunks, dedup: plan.dedup, claim });
+    leftOut.push(rows.map((row) => ({ ...row, chunk: first + row.chunk })));
+  }
+  return leftOut.flat();
+}
+
+function outcomesOf({ converter }: Target, parts: Part[], leftOut: LeftOut[]): Promise<Outcome[]> {
   const byChunk = Map.groupBy(leftOut, (row) => row.chunk);
   let firstChunk = 0;
-  return parts.map((part) => {
-    const { payload, converted } = part;
-    const refusals: Refusal[] = [];
-    let [rows, duplicates] = [0, 0];
-    converted.chunks.forEach(({ chunk }, index) => {
-      const omitted = byChunk.get(firstChunk + index) ?? [];
-      rows += chunk.rows - omitted.length;
-      for (const { row, reason } of omitted) {
-        if (reason === null) duplicates++;
-        else refusals.push({ chunk: index, row, reason });
-      }
-    });
-    firstChunk += converted.chunks.length;
-    const rejects = [...converted.rejects, ...converter.explain(payload, converted, refusals)];
-    return { part, rows, duplicates, rejected: rejects.length, rejects };
-  });
+  return Promise.all(
+    parts.map(async (part) => {
+      const { payload, converted } = part;
+      const refusals: Refusal[] = [];
+      let [rows, duplicates] = [0, 0];
+      converted.chunks.forEach(({ chunk }, index) => {
+        const omitted = byChunk.get(firstChunk + index) ?? [];
+        rows += chunk.rows - omitted.length;
+        for (const { row, reason } of omitted) {
+          if (reason === null) duplicates++;
+          else refusals.push({ chunk: index, row, reason });
+        }
+      });
+      firstChunk += converted.chunks.length;
+      const rejects = [...converted.rejects, ...(await converter.explain(payload, converted, refusals))];
+      return { part, rows, duplicates, rejected: rejects.length, rejects };
+    }),
+  );
 }
 
 async function record(

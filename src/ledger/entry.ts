@@ -65,8 +65,12 @@ export interface Reject {
   raw: Uint8Array;
   /** Which of the rows of `raw` it is, or null for all of them. */
   element: number | null;
+  /** Which of the rows that hooks made of that one it is, such as `2/3`. Absent when no hook saw it. */
+  hookRow?: string;
+  /** A Kafka message's partition, timestamp and key, as JSON. */
+  envelope?: string;
   reason: string;
-  /** False when its frame was damaged, so that `raw` is not a record. */
+  /** False when its frame was damaged or a hook made it up, so that `raw` is not a record. */
   replayable: boolean;
 }
 

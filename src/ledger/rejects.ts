@@ -14,7 +14,8 @@ export async function readRejects(
 ): Promise<StoredReject[]> {
   const position = destination.quote("position");
   const rows = await run(
-    `select id, load_id, origin, ${position}, element, record_kind, replayable, reason, raw, received_at
+    `select id, load_id, origin, ${position}, element, hook_row, envelope,
+       record_kind, replayable, reason, raw, received_at
      from ${destination.names.rejects}
      where table_name = $1 ${loadId === undefined ? "" : `and load_id = ${BigInt(loadId)}`}
      order by received_at, origin, ${position}, element ${limit === undefined ? "" : `limit ${Math.trunc(limit)}`}`,
@@ -26,6 +27,8 @@ export async function readRejects(
     origin: String(row.origin),
     position: Number(row.position),
     element: row.element === null ? null : Number(row.element),
+    ...(typeof row.hook_row === "string" && { hookRow: row.hook_row }),
+    ...(typeof row.envelope === "string" && { envelope: row.envelope }),
     recordKind: String(row.record_kind),
     replayable: row.replayable === true,
     reason: String(row.reason),

@@ -29,6 +29,8 @@ const REJECTS = [
   { name: "origin", type: "text", required: true },
   { name: "position", type: "int64", required: true },
   { name: "element", type: "int64" },
+  { name: "hook_row", type: "text" },
+  { name: "envelope", type: "text" },
   { name: "record_kind", type: "text", required: true },
   { name: "replayable", type: "bool", required: true },
   { name: "reason", type: "text", required: true },

@@ -21,8 +21,12 @@ export class LedgerWriter {
 
   /** A mark takes the place of one at the same position. */
   async addEntries(entries: LedgerEntry[]): Promise<void> {
-    for (const { input, start } of entries.filter((entry) => entry.start === entry.end)) {
-      await this.#delete("loads", `input = $2 and range_start = ${start} and range_end = ${start}`, input);
+    const marks = entries.filter((entry) => entry.start === entry.end);
+    for (const [start, all] of Map.groupBy(marks, (mark) => mark.start)) {
+      for (const inputs of slices(all.map((mark) => mark.input))) {
+        const condition = `input in (${placesFor(inputs)}) and range_start = ${start} and range_end = ${start}`;
+        await this.#delete("loads", condition, ...inputs);
+      }
     }
     const now = micros(Date.now());
     await this.#append(
@@ -53,6 +57,8 @@ export class LedgerWriter {
         origin: reject.origin,
         position: reject.position,
         element: reject.element,
+        hook_row: reject.hookRow ?? null,
+        envelope: reject.envelope ?? null,
         record_kind: reject.recordKind,
         replayable: reject.replayable,
         reason: reject.reason.replaceAll("\0", "\\0"),

@@ -18,7 +18,8 @@ import {
 /** Flattening can multiply columns without end, and no destination takes more than this. */
 const MOST_COLUMNS = 10_000;
 
-const PROVIDED = { $input: "text", $offset: "int64" } as const;
+const OF_KAFKA = { $partition: "int32", $key: "bytes", $timestamp: "timestamp" } as const;
+const PROVIDED = { $input: "text", $offset: "int64", ...OF_KAFKA } as const;
 
 /** A column before it has a vector. */
 interface Candidate {
@@ -26,7 +27,7 @@ interface Candidate {
   source: (Place & { nanos: boolean }) | keyof typeof PROVIDED;
 }
 
-type Settings = Omit<ProtobufOptions, "protobuf">;
+export type Settings = Omit<ProtobufOptions, "protobuf"> & { isKafka?: boolean };
 
 /** The table's columns in order, and the vectors that the decoder is to make for them. */
 export function layOut(
@@ -45,6 +46,9 @@ export function layOut(
   const added: Candidate[] = [];
   const forHooks: Field[] = [];
   for (const [name, { from, ...declared }] of declarations) {
+    if (from !== undefined && Object.hasOwn(OF_KAFKA, from) && !settings.isKafka) {
+      throw usageError("bad_path", `Column ${name}: only a Kafka source has ${from}.`, "Leave the column out.");
+    }
     if (from !== undefined) added.push({ name, source: sourceOf(schema, rows, name, from) });
     else if (own.some((column) => column.name === name)) continue;
     else if (hasHooks) forHooks.push(hookField(name, declared));
@@ -117,7 +121,7 @@ function ownColumns(schema: Schema, rows: FieldPlan[], flatten: boolean, named: 
 }
 
 function sourceOf(schema: Schema, rows: FieldPlan[], name: string, from: string): Candidate["source"] {
-  if (from === "$input" || from === "$offset") return from;
+  if (Object.hasOwn(PROVIDED, from)) return from as keyof typeof PROVIDED;
   if (!from.startsWith("$")) return { ...fromPath(schema, rows, name, from), nanos: false };
   throw usageError("bad_path", `Column ${name}: there is no ${from}.`, nearNames(from, Object.keys(PROVIDED)));
 }

@@ -13,7 +13,11 @@ const column = z.strictObject({
   type: columnType.describe("The column's type."),
   format: name.optional().describe("How times are spelled: a pattern, or unix, unix_ms, unix_us or unix_ns."),
   timezone: name.optional().describe("The zone of times that name none. The default is UTC."),
-  from: name.optional().describe('A path of fields such as a.b, where "/" starts above `rows`; $input; or $offset.'),
+  from: name
+    .optional()
+    .describe(
+      'A path of fields such as a.b, where "/" starts above `rows`; $input or $offset; or, in Kafka, $partition, $key or $timestamp.',
+    ),
 });
 
 /** `columns` for a source that has no fields to choose from. */

@@ -1,10 +1,10 @@
 import type protobuf from "protobufjs";
 import type { Field } from "../table/types.ts";
-import { findMessage, fullNameOf, loadDefinitions } from "./definitions.ts";
-import { layOut } from "./layout.ts";
+import { findMessage, loadDefinitions } from "./definitions.ts";
+import { layOut, type Settings } from "./layout.ts";
 import type { ProtobufOptions } from "./options.ts";
 import { rowsPath } from "./paths.ts";
-import { DELIMITED, KINDS, type DecodePlan, type MessagePlan } from "./plan.ts";
+import { DELIMITED, KINDS, type DecodePlan, type MessagePlan, type Schema } from "./plan.ts";
 import { schemaOf } from "./schema.ts";
 
 /** How a source's messages become rows. */
@@ -25,19 +25,25 @@ export async function openProtobuf(
   const definitions = await loadDefinitions(settings);
   const type = findMessage(definitions, settings.message);
   const schema = schemaOf(definitions, type);
-  const rows = settings.rows === undefined ? [] : rowsPath(schema, settings.rows);
+  return {
+    ...readingOf(schema, settings.rows, shape, hasHooks),
+    newlineClash: newlineClashOf(type, schema.messages[0]),
+  };
+}
+
+export function readingOf(
+  schema: Schema,
+  path: string | undefined,
+  shape: Settings,
+  hasHooks: boolean,
+): ProtobufReading {
+  const rows = path === undefined ? [] : rowsPath(schema, path);
   const { fields, columns } = layOut(schema, rows, shape, hasHooks);
   const keepUnknown = !shape.only_listed;
 
   fields.push({ name: "_dlt_load_id", type: "int64", from: "$load_id", sourceType: "$load_id" });
   if (keepUnknown) fields.push({ name: "_dlt_unknown", type: "bytes", from: columns.length, sourceType: "bytes" });
-  return {
-    message: fullNameOf(type),
-    rows: settings.rows,
-    fields,
-    plan: { ...schema, rows, columns, keepUnknown },
-    newlineClash: newlineClashOf(type, schema.messages[0]),
-  };
+  return { message: schema.messages[0].name, rows: path, fields, plan: { ...schema, rows, columns, keepUnknown } };
 }
 
 function newlineClashOf(type: protobuf.Type, message: MessagePlan): string | undefined {

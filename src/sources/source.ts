@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { Emit } from "../events.ts";
+import type { Emit, Measure } from "../events.ts";
 import type { Census, Ledger, Range } from "../ledger/entry.ts";
 import type { Span } from "../ledger/spans.ts";
 import type { ComponentSpec } from "../spec.ts";
@@ -29,6 +29,10 @@ export interface Unit {
   covers?: Bounds[];
   /** Set on a unit with no records, whose range the table already holds in this many rows. */
   adopts?: number;
+  /** How many of its messages have no value, and so give no row. */
+  tombstones?: number;
+  /** Set on a mark that is written even if no record has fitted the table yet. */
+  urgent?: boolean;
 }
 
 /** Both ends are inclusive. */
@@ -69,6 +73,8 @@ export interface Selection {
 export interface Pass extends Selection {
   ledger: Ledger;
   table: Census;
+  /** Whether hooks may have changed the keys of rows in the table. */
+  hadHooks?: boolean;
   /** Sources send `plan`, `skip`, `notice`, `problem` and `incomplete`. */
   emit: Emit;
   /** Aborts when the pass is to stop. Whatever the source is waiting for must then end at once. */
@@ -81,7 +87,7 @@ export interface Pass extends Selection {
 export interface Extent {
   /** The identity of a source that is one input. */
   input?: string;
-  /** The last bundle that is loaded, or the stored bytes that are. */
+  /** The last bundle that is loaded, the stored bytes that are, or the sum of the offsets that come next. */
   position: number | null;
   head: number | null;
   /** How much a load would have to do. */
@@ -89,6 +95,15 @@ export interface Extent {
   held: Span[];
   /** What is missing before `position`. */
   gaps: Span[];
+  /** Set for a source whose parts move on their own, such as a topic's partitions. */
+  parts?: ExtentPart[];
+}
+
+export interface ExtentPart {
+  name: string;
+  position: number;
+  head: number;
+  lag: number;
 }
 
 export interface Source {
@@ -103,7 +118,7 @@ export interface Source {
   decoder: DecoderRecipe;
   /** What its records are and how they become rows, such as `shop.Order, rows items`. Only the same kind is replayed. */
   recordKind: string;
-  measure: "bundles" | "bytes";
+  measure: Measure;
   /** In a table with no `_dlt_load_id`, the column that holds the start of each row's range. */
   rangeColumn?: string;
   /** Reads no records. */
@@ -112,7 +127,8 @@ export interface Source {
   misfitHint: string;
   /**
    * What the source has and the ledger lacks, in order. It is called again when another process has loaded part of the
-   * same input; a source that cannot be read twice then throws an error that says so.
+   * same input; a source that cannot be read twice then throws an error that says so. An error with the code
+   * `definition_changed` commits what came before it, and has the source opened again.
    */
   units(pass: Pass): AsyncIterable<Unit>;
 }
@@ -122,6 +138,8 @@ export interface SourceContext {
   directory: string;
   /** The folder for state that is not in a destination. It may not exist yet. */
   home: string;
+  /** Whether `columns` may name what only a hook fills. */
+  hasHooks?: boolean;
 }
 
 export const defineSource = <Type extends string, Options extends z.ZodObject>(

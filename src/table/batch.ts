@@ -1,3 +1,4 @@
+import type { Envelopes } from "./envelopes.ts";
 import type { Vector } from "./vector.ts";
 
 /** Rows in columns. */
@@ -15,6 +16,10 @@ export interface RowSource {
   raw: Buffer;
   /** Which of the rows of `raw` it is, or null for all of them. */
   element: number | null;
+  /** Which of the rows that hooks made of that one it is, such as `2/3`. */
+  hookRow?: string;
+  /** A hook made it from no record, so `raw` is the row itself, as JSON. */
+  isMadeUp?: boolean;
 }
 
 /** What a decoder makes. A record that cannot be decoded takes one row, with a fault. */
@@ -32,10 +37,11 @@ export interface Records {
   bytes: Buffer;
   starts: Uint32Array;
   ends: Uint32Array;
-  /** Where each is in its input: a byte offset or a bundle id. */
+  /** Where each is in its input: a byte offset, a bundle id or a Kafka offset. */
   positions: Float64Array;
   /** Records whose frame is damaged, with the reason. They are rejected undecoded, and no replay can load them. */
   damaged: Faults;
+  envelopes?: Envelopes;
 }
 
 /** Gives the same batches whenever it gets the same records. Batches share no array that a later one overwrites. */

@@ -1,4 +1,5 @@
 import { usageError } from "../errors.ts";
+import { hookField } from "../hooks/fields.ts";
 import { type CastSpec, compileCast } from "./casts/index.ts";
 import { isInteger } from "./casts/integers.ts";
 import type { Field, NewColumn, TableChange, TableColumn } from "./types.ts";
@@ -20,6 +21,8 @@ interface TableRequest {
   /** `names` of the last plan for this table. */
   formerNames: Record<string, string>;
   naming: Naming;
+  /** Hooks may fill any column of the table that no field does. */
+  hasHooks?: boolean;
 }
 
 export interface TablePlan {
@@ -37,12 +40,13 @@ type Targets = Map<Field, TableColumn>;
 type Spelling = (name: string) => string;
 
 /** Decides which column each field fills and what the table lacks. It throws if the load could never work. */
-export function planTable({ fields, existing, key, dedup, formerNames, naming }: TableRequest): TablePlan {
+export function planTable({ fields, existing, key, dedup, formerNames, naming, hasHooks }: TableRequest): TablePlan {
   const spellings: Spelling[] = [(name) => name, (name) => naming.fold(name), (name) => name.toLowerCase()];
   refuseClashes(fields, naming);
 
   const matched = matchNames(fields, existing ?? [], spellings);
   const notices = matchRenamed(fields, existing ?? [], formerNames, matched);
+  if (hasHooks) fields = [...fields, ...matchRest(existing ?? [], matched)];
   refuseUnfilled(existing ?? [], matched);
 
   const columns: NewColumn[] = [];
@@ -114,6 +118,17 @@ function matchRenamed(fields: Field[], existing: TableColumn[], former: Record<s
   return notices;
 }
 
+/** Adds to `matched` a field for hooks to fill for each column that has none, and returns those fields. */
+function matchRest(existing: TableColumn[], matched: Targets): Field[] {
+  const taken = new Set(matched.values());
+  const rest = existing.filter((column) => !taken.has(column) && !column.generated);
+  return rest.map((column) => {
+    const field = hookField(column.name, { type: column.type });
+    matched.set(field, column);
+    return field;
+  });
+}
+
 function refuseUnfilled(existing: TableColumn[], matched: Targets): void {
   const filled = new Set(matched.values());
   const empty = existing.filter((column) => !(filled.has(column) || column.nullable || column.hasDefault));
@@ -126,8 +141,9 @@ function refuseUnfilled(existing: TableColumn[], matched: Targets): void {
   );
 }
 
-function newColumn({ name, type, declared, large }: Field, required: boolean): NewColumn {
-  return { name, type: declared?.type ?? type, ...(required && { required }), ...(large && { large }) };
+function newColumn({ name, type, declared, large, holdsJson }: Field, required: boolean): NewColumn {
+  const traits = { ...(required && { required }), ...(large && { large }), ...(holdsJson && { holdsJson }) };
+  return { name, type: declared?.type ?? type, ...traits };
 }
 
 function mappingOf({ from, type, declared }: Field, column: TableColumn, naming: Naming): Mapping {

@@ -25,6 +25,8 @@ export interface NewColumn {
   required?: boolean;
   /** Values run to kilobytes, so the destination should pick its fastest compression. */
   large?: boolean;
+  /** It is text, and the text is JSON, so the destination may keep it as either. */
+  holdsJson?: boolean;
 }
 
 /** A column as a destination has it, or will have it once created. */
@@ -51,7 +53,7 @@ export interface TableColumn {
 }
 
 /** What the engine knows of every row, whatever the decoder. */
-export type Provided = "$input" | "$offset" | "$received" | "$load_id";
+export type Provided = "$input" | "$offset" | "$received" | "$load_id" | "$partition" | "$key" | "$timestamp";
 
 /** An entry of a source's `columns`. */
 export interface Declaration {
@@ -62,8 +64,8 @@ export interface Declaration {
 
 /** A value that a source offers for each row, and the column that it is meant for. */
 export interface Field extends NewColumn {
-  /** The index of its vector in the decoder's batches, or what the engine fills in. `type` is that value's type. */
-  from: number | Provided;
+  /** The index of its vector in the decoder's batches, or who else fills it in. `type` is that value's type. */
+  from: number | Provided | "$hook";
   /** The type as its definition spells it, such as `repeated string`. */
   sourceType: string;
   declared?: Declaration;

@@ -64,7 +64,12 @@ function comparedColumns({ plan, source, destination }: Target): Compared[] {
   });
 }
 
-async function expectationOf(unit: Revisit, columns: Compared[], batches: ReturnType<Shaper>, skipped: Set<number>): Promise<Expectation> {
+async function expectationOf(
+  unit: Revisit,
+  columns: Compared[],
+  batches: ReturnType<Shaper>,
+  skipped: Set<number>,
+): Promise<Expectation> {
   const canonicals = columns.map((column) => column.canonical);
   const rows = new Map<string, number>();
   let faults = 0;
@@ -78,7 +83,13 @@ async function expectationOf(unit: Revisit, columns: Compared[], batches: Return
     }
   }
   const { records: _, ...rest } = unit;
-  return { ...rest, rows, skipped, surplus: 0, excused: unit.entry.duplicates + Math.max(unit.entry.rejected - faults, 0) };
+  return {
+    ...rest,
+    rows,
+    skipped,
+    surplus: 0,
+    excused: unit.entry.duplicates + Math.max(unit.entry.rejected - faults, 0),
+  };
 }
 
 async function compareGroup(target: Target, group: Expectation[], columns: Compared[]): Promise<Damage[]> {

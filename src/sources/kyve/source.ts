@@ -1,4 +1,5 @@
 import { usageError } from "../../errors.ts";
+import { hookField } from "../../hooks/fields.ts";
 import { lengthOf } from "../../ledger/spans.ts";
 import { displayUrl } from "../../net/url.ts";
 import type { Extent, Pass, Source, Unit } from "../source.ts";
@@ -12,10 +13,17 @@ export function openPool({ pool_id: poolId, endpoint, gateways, ...options }: Ky
   const schema = options.schema === "tendermint" ? "height" : options.schema;
   const label = `KYVE pool ${poolId} at ${displayUrl(endpoint)}`;
   const pool = { poolId, endpoint, gateways, schema, label };
+  const added = Object.entries(options.columns ?? {}).map(([name, entry]) => {
+    if (!fieldsOf(schema).some((field) => field.name === name)) {
+      return hookField(name, typeof entry === "string" ? { type: entry } : entry);
+    }
+    const hint = "In a KYVE source, `columns` only adds columns. For another type, create the table yourself.";
+    throw usageError("column_clash", `\`columns\` names ${name}, which the schema ${schema} has.`, hint);
+  });
   return {
     label,
     defaultTable: `pool_${poolId}`,
-    fields: fieldsOf(schema),
+    fields: [...fieldsOf(schema), ...added],
     key: KEYS[schema],
     decoder: { format: "kyve", schema, poolId },
     recordKind: `pool ${poolId}, ${layoutOf(schema)}`,

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { hookColumns } from "../../protobuf/options.ts";
 import { defineSource } from "../source.ts";
 import { KYVE_SCHEMAS } from "./schemas.ts";
 
@@ -17,6 +18,7 @@ const options = z.strictObject({
     .optional()
     .describe("Where bundles are, tried in order: a bundle is at GATEWAY/STORAGE_ID. By default, its provider's.")
     .meta({ advanced: true }),
+  columns: hookColumns.optional().describe("Further columns, which hooks fill.").meta({ advanced: true }),
   batch_size: z
     .int()
     .nonnegative()

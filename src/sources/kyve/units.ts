@@ -50,6 +50,7 @@ export async function* poolUnits(pool: Pool, plan: PoolPlan, pass: Pass): AsyncG
       // Without a height to look rows up by, finding them takes a scan, so only do it where some are likely.
       const { adoptedTo } = plan.floor;
       const mayHaveRows = adoptedTo !== undefined && (pool.schema !== "base" || bundle.id <= adoptedTo);
+      const bounds = boundsOf(bundle, pool.schema).slice(0, pass.force && pass.hadHooks ? 1 : undefined);
       yield {
         range,
         records: recordsOf([json], [bundle.id]),
@@ -57,7 +58,7 @@ export async function* poolUnits(pool: Pool, plan: PoolPlan, pass: Pass): AsyncG
         storedBytes: stored.length,
         progress: 1,
         replaces: pass.force ? { range } : undefined,
-        covers: pass.force || mayHaveRows ? boundsOf(bundle, pool.schema) : undefined,
+        covers: pass.force || mayHaveRows ? bounds : undefined,
       };
     }
   }
@@ -128,7 +129,7 @@ function isWhole(bundle: Bundle, found: Tally | undefined, pool: Pool): boolean 
   return found.keys === bundle.to_index - bundle.from_index;
 }
 
-/** The heights let the primary key find the rows. */
+/** The heights let the primary key find the rows, unless a hook has given them others. */
 function boundsOf(bundle: Bundle, schema: KyveSchema): Bounds[] {
   const byId = { column: "bundle_id", min: bundle.id, max: bundle.id };
   const byHeight = { column: "height", min: Number(bundle.from_key), max: Number(bundle.to_key) };

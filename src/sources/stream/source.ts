@@ -26,8 +26,8 @@ function tableNameOf(message: string): string {
 }
 
 /** A source of protobuf frames, wherever its bytes come from. */
-export async function openStream(options: StreamOptions, { home }: SourceContext, inputs: Inputs): Promise<Source> {
-  const { message, rows, fields, plan, newlineClash } = await openProtobuf(options);
+export async function openStream(options: StreamOptions, { home, hasHooks }: SourceContext, inputs: Inputs): Promise<Source> {
+  const { message, rows, fields, plan, newlineClash } = await openProtobuf(options, hasHooks);
   const { framing } = options.protobuf;
   if (framing === "newline" && newlineClash) {
     const hint = "Write the messages with varint framing, or as base64-lines.";
