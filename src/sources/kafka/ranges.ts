@@ -1,0 +1,90 @@
+import type { Range } from "../../ledger/entry.ts";
+import { MIB } from "../../limits.ts";
+import type { Records } from "../../table/batch.ts";
+import { emptyUnit, type Unit } from "../source.ts";
+import type { Collector } from "./collector.ts";
+import type { Topic } from "./topic.ts";
+
+/** A range is lengthened until it holds this much. A check or a repair reads a whole one into memory. */
+const FULL_BYTES = 16 * MIB;
+/** The digest of offsets that Kafka deleted before they were loaded. */
+export const MISSED = "missed";
+
+interface Details {
+  topicId: string;
+  bytes: number;
+}
+
+export const detailsOf = (range: Range) => JSON.parse(range.details) as Details;
+
+/**
+ * How many messages there are, and a sum of their offsets, times and sizes. That shows any that compaction has removed,
+ * and it comes out the same however the range was cut into units.
+ */
+function digestOf({ positions, starts, ends, envelopes }: Records, before = "0:0"): string {
+  const [count, first] = before.split(":").map(Number);
+  const { times } = envelopes!;
+  let sum = first;
+  for (let at = 0; at < positions.length; at++) {
+    sum = (Math.imul(sum, 31) + positions[at]) | 0;
+    sum = (Math.imul(sum, 31) + times[at]) | 0;
+    sum = (Math.imul(sum, 31) + ends[at] - starts[at]) | 0;
+  }
+  return `${count + positions.length}:${sum >>> 0}`;
+}
+
+/** How a topic's offsets are written in the ledger. */
+export class Ranges {
+  /** What the names of its inputs begin with, and the name of its mark. */
+  readonly prefix: string;
+  readonly layout: string;
+  readonly #topic: Topic;
+
+  constructor(topic: Topic, layout: string) {
+    this.prefix = `kafka:${topic.cluster}:${topic.name}:`;
+    this.layout = layout;
+    this.#topic = topic;
+  }
+
+  partitionOf(range: Pick<Range, "input">): number {
+    return Number(range.input.slice(this.prefix.length));
+  }
+
+  /** What `collector` has gathered from `start` on. It lengthens `last` where it can. */
+  unit(partition: number, start: number, collector: Collector, last?: Range): Unit {
+    const { offset: end, storedBytes, tombstones } = collector;
+    const records = collector.records();
+    const isOpen = last?.end === start && last.layout === this.layout && last.digest !== MISSED;
+    const lengthens = isOpen && detailsOf(last).bytes < FULL_BYTES ? last : undefined;
+    const bytes = records.bytes.length + (lengthens ? detailsOf(lengthens).bytes : 0);
+    const range = this.#range(partition, lengthens?.start ?? start, end, digestOf(records, lengthens?.digest), bytes);
+    return { range, lengthens, records, receivedAt: Date.now(), storedBytes, tombstones, progress: end - start };
+  }
+
+  missed(partition: number, start: number, end: number): Unit {
+    return { ...emptyUnit(this.#range(partition, start, end, MISSED, 0)), progress: end - start };
+  }
+
+  mark(details: object): Unit {
+    return emptyUnit({
+      ...this.#range(0, 0, 0, "", 0),
+      input: this.prefix,
+      origin: "",
+      details: JSON.stringify(details),
+    });
+  }
+
+  #range(partition: number, start: number, end: number, digest: string, bytes: number): Range {
+    const { name, id: topicId } = this.#topic;
+    const details = JSON.stringify({ topicId, bytes } satisfies Details);
+    return {
+      input: this.prefix + partition,
+      start,
+      end,
+      digest,
+      layout: this.layout,
+      origin: `${name}/${partition}`,
+      details,
+    };
+  }
+}

@@ -1,0 +1,54 @@
+import { z } from "zod";
+import { confluentOptions } from "../../protobuf/confluent/options.ts";
+import { protobufOptions } from "../../protobuf/options.ts";
+import { defineSource } from "../source.ts";
+import { oneOrMore } from "../stream/options.ts";
+
+const text = z.string().min(1);
+const pemFile = (description: string) => text.optional().describe(description).meta({ path: true, advanced: true });
+
+const options = z.strictObject({
+  brokers: oneOrMore(z.string().regex(/^[\w.:[\], -]+$/, "must be host:port, with no scheme or user")).describe(
+    "One broker as host:port, or several",
+  ),
+  topic: z
+    .string()
+    .regex(/^[\w.-]{1,249}$/, "may hold only letters, digits, dots, dashes and underscores")
+    .describe("The topic to read"),
+  start: z
+    .enum(["earliest", "latest"])
+    .default("earliest")
+    .describe("Where a table's first load begins: at the oldest message, or after the newest"),
+  on_deleted: z
+    .enum(["stop", "skip"])
+    .default("stop")
+    .describe("What to do where Kafka has deleted offsets that the table lacks: stop that partition, or go on")
+    .meta({ advanced: true }),
+  tls: z.boolean().default(false).describe("Connect with TLS. Any of the tls_ files turns it on too"),
+  tls_ca: pemFile("A PEM file of the authorities to trust, in place of the usual ones"),
+  tls_cert: pemFile("A PEM file of the client's certificate"),
+  tls_key: pemFile("A PEM file of that certificate's key"),
+  sasl: z
+    .strictObject({
+      mechanism: z
+        .enum(["plain", "scram-sha-256", "scram-sha-512"])
+        .default("plain")
+        .describe("How to sign in to the brokers")
+        .meta({ advanced: true }),
+      username: text.describe("The user to sign in as").meta({ secret: true, advanced: true }),
+      password: text.describe("That user's password").meta({ secret: true, advanced: true }),
+    })
+    .optional()
+    .describe("The credentials for the brokers"),
+  ...protobufOptions,
+  protobuf: confluentOptions,
+});
+
+export type KafkaOptions = z.output<typeof options>;
+
+export const kafkaSource = defineSource({
+  type: "kafka",
+  summary: "Protobuf messages in a Kafka topic",
+  options,
+  open: async (settings, context) => (await import("./source.ts")).openTopic(settings, context),
+});

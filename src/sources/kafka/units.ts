@@ -1,0 +1,114 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Range } from "../../ledger/entry.ts";
+import { lengthOf } from "../../ledger/spans.ts";
+import type { Pass, Unit } from "../source.ts";
+import { assertSameLayout, isOurs, lagOf, type PartitionPlan, partOf, type TopicPlan } from "./plan.ts";
+import { MISSED, type Ranges } from "./ranges.ts";
+import { type Cursor, isMoving, offsetsIn, Reader } from "./reader.ts";
+import type { Topic } from "./topic.ts";
+
+/** The pause between fetches once there is no backlog. It makes one unit of many small writes. */
+const PAUSE_MS = { busy: 40, quiet: 100 };
+const LAG_EVERY_MS = 1000;
+const PARTITIONS_EVERY_MS = 2000;
+
+export interface Survey {
+  topic: Topic;
+  ranges: Ranges;
+  plan: TopicPlan;
+}
+
+/** What the topic has and the ledger lacks: up to the ends in the plan or, when following, without end. */
+export async function* topicUnits(survey: Survey, pass: Pass, skipsDeleted: boolean): AsyncGenerator<Unit> {
+  const { topic, ranges, plan } = survey;
+  const reader = new Reader(topic, ranges, pass, skipsDeleted);
+  if (pass.only) return yield* onlyAgain(survey, reader, pass);
+  if (!pass.force) assertSameLayout(plan, ranges);
+  const total = plan.partitions.reduce((sum, own) => sum + lagOf(own) + (pass.force ? lengthOf(own.entries) : 0), 0);
+  pass.emit({ type: "plan", total: pass.follow ? null : total, measure: "offsets" });
+  if (plan.mark) yield plan.mark;
+
+  const cursors: Cursor[] = [];
+  for (const own of plan.partitions) {
+    const { partition, position, log } = own;
+    const last = pass.force ? yield* replace(own, survey, reader, pass) : own.entries.at(-1);
+    for (const { start, end } of own.gaps) yield* drain(reader, [{ partition, offset: start, end, head: end }]);
+    const cursor = { partition, offset: position, end: pass.follow ? Infinity : log.end, head: log.end, last };
+    reader.checkEnd(cursor, log);
+    cursors.push(cursor);
+  }
+  yield* pass.follow ? follow(survey, reader, cursors, pass) : drain(reader, cursors);
+}
+
+async function* drain(reader: Reader, cursors: Cursor[]): AsyncGenerator<Unit> {
+  while (cursors.some(isMoving)) yield* reader.round(cursors.filter(isMoving));
+}
+
+async function* onlyAgain({ plan }: Survey, reader: Reader, pass: Pass): AsyncGenerator<Unit> {
+  const keyOf = ({ input, start }: Pick<Range, "input" | "start">) => `${input} ${start}`;
+  const wanted = new Set(pass.only?.map(keyOf));
+  const entries = plan.partitions.flatMap((own) => own.entries).filter((entry) => wanted.has(keyOf(entry)));
+  pass.emit({ type: "plan", total: lengthOf(entries), measure: "offsets" });
+  for (const entry of entries) {
+    const unit = await reader.again(entry);
+    if (unit) yield unit;
+    else pass.emit({ type: "skip", progress: lengthOf([entry]) });
+  }
+}
+
+/** Reads a partition's ranges again, and returns the last as the ledger will then have it. */
+async function* replace(
+  { partition, entries }: PartitionPlan,
+  { topic }: Survey,
+  reader: Reader,
+  pass: Pass,
+): AsyncGenerator<Unit, Range | undefined> {
+  let last: Range | undefined;
+  for (const entry of entries) {
+    const unit = await reader.again(entry);
+    last = unit?.range;
+    if (unit) {
+      yield unit;
+      continue;
+    }
+    pass.emit({ type: "skip", progress: lengthOf([entry]) });
+    const message = `${topic.placeOf(partition)}: Kafka no longer has all of ${offsetsIn(entry)}, so those rows stay as they are.`;
+    if (entry.digest !== MISSED) pass.emit({ type: "notice", level: "warning", message });
+  }
+  return last;
+}
+
+async function* follow({ topic, plan }: Survey, reader: Reader, cursors: Cursor[], pass: Pass): AsyncGenerator<Unit> {
+  const [isLagDue, arePartitionsDue] = [every(LAG_EVERY_MS), every(PARTITIONS_EVERY_MS)];
+  let { count } = plan;
+  let told = "";
+  while (cursors.length === 0 || cursors.some(isMoving)) {
+    if (arePartitionsDue()) topic.markStale();
+    for (; count < topic.leaders.length; count++) {
+      if (!isOurs(count, pass)) continue;
+      cursors.push({ partition: count, offset: 0, end: Infinity, head: 0 });
+      pass.emit({ type: "notice", level: "info", message: `${topic.placeOf(count)} is new.` });
+    }
+    let pauseMs = PAUSE_MS.quiet;
+    for await (const unit of reader.round(cursors.filter(isMoving))) {
+      pauseMs = PAUSE_MS.busy;
+      yield unit;
+    }
+    if (isLagDue()) {
+      const parts = cursors.map(({ partition, offset, head }) => partOf(partition, offset, head));
+      if (told !== (told = JSON.stringify(parts))) pass.emit({ type: "lag", parts });
+    }
+    const isBehind = cursors.some((cursor) => isMoving(cursor) && cursor.offset < cursor.head);
+    if (!isBehind) await sleep(pauseMs, undefined, { signal: pass.signal });
+  }
+}
+
+/** A test that holds the first time, and then at most once in so many milliseconds. */
+function every(ms: number): () => boolean {
+  let next = 0;
+  return () => {
+    const isDue = performance.now() >= next;
+    if (isDue) next = performance.now() + ms;
+    return isDue;
+  };
+}

@@ -1,0 +1,79 @@
+import type { Batch, Records } from "./batch.ts";
+import { recordsOf } from "./records.ts";
+import { createVector, setInt64, type Vector } from "./vector.ts";
+
+/** What Kafka keeps around each of one partition's records. */
+export interface Envelopes {
+  partition: number;
+  /** Milliseconds since 1970, or -1 for none. */
+  times: Float64Array;
+  /** Keys are spans of the records' bytes. A length of -1 means no key. */
+  keyStarts: Uint32Array;
+  keyLengths: Int32Array;
+}
+
+/** One record's, as a reject keeps it in JSON. The key is in base64. */
+interface Envelope {
+  partition: number;
+  timestamp: number;
+  key: string | null;
+}
+
+/** The last millisecond of the year 9999. */
+const LAST_TIME = 253_402_300_799_999;
+
+export function partitionVector({ envelopes }: Records, { length }: Batch): Vector {
+  const vector = createVector("int32", length);
+  vector.values.fill(envelopes!.partition);
+  return vector;
+}
+
+export function keyVector({ bytes, envelopes }: Records, { length, records }: Batch): Vector {
+  const { keyStarts, keyLengths } = envelopes!;
+  const vector = { ...createVector("bytes", length), bytes };
+  for (let row = 0; row < length; row++) {
+    const record = records[row];
+    if (keyLengths[record] < 0) vector.nulls[row] = 1;
+    vector.starts[row] = keyStarts[record];
+    vector.ends[row] = keyStarts[record] + Math.max(keyLengths[record], 0);
+  }
+  return vector;
+}
+
+export function timeVector({ envelopes }: Records, { length, records, faults }: Batch): Vector {
+  const vector = createVector("timestamp", length);
+  for (let row = 0; row < length; row++) {
+    const time = envelopes!.times[records[row]];
+    const fits = Math.abs(time) <= LAST_TIME;
+    if (!fits && !faults.has(row)) faults.set(row, `its Kafka timestamp, ${time}, is no time in milliseconds`);
+    if (!fits || time === -1) vector.nulls[row] = 1;
+    else setInt64(vector.values, row, time * 1000);
+  }
+  return vector;
+}
+
+export function envelopeOf({ bytes, envelopes }: Records, record: number): string | undefined {
+  if (!envelopes) return undefined;
+  const { partition, times, keyStarts, keyLengths } = envelopes;
+  const [start, length] = [keyStarts[record], keyLengths[record]];
+  const key = length < 0 ? null : bytes.toString("base64", start, start + length);
+  return JSON.stringify({ partition, timestamp: times[record], key } satisfies Envelope);
+}
+
+/** Gives records back the envelopes that `envelopeOf` wrote down, if they had any. */
+export function withEnvelopes(records: Records, texts: (string | undefined)[]): Records {
+  if (texts.includes(undefined)) return records;
+  const envelopes = texts.map((text) => JSON.parse(text!) as Envelope);
+  const keys = recordsOf([records.bytes, ...envelopes.map(({ key }) => Buffer.from(key ?? "", "base64"))], []);
+  const [starts, ends] = [keys.starts.subarray(1), keys.ends.subarray(1)];
+  return {
+    ...records,
+    bytes: keys.bytes,
+    envelopes: {
+      partition: envelopes[0].partition,
+      times: Float64Array.from(envelopes, ({ timestamp }) => timestamp),
+      keyStarts: starts,
+      keyLengths: Int32Array.from(envelopes, ({ key }, index) => (key === null ? -1 : ends[index] - starts[index])),
+    },
+  };
+}
