@@ -1,5 +1,9 @@
 import type { Standing } from "./engine/inspect.ts";
 import type { ErrorReport } from "./errors.ts";
+import type { ExtentPart } from "./sources/source.ts";
+
+/** What a source's positions count. */
+export type Measure = "bundles" | "bytes" | "offsets";
 
 export interface Counts {
   rows: number;
@@ -11,6 +15,8 @@ export interface Counts {
 export interface LoadResult extends Counts {
   /** Inputs that end inside a frame. The frame loads once it is whole. */
   incomplete: number;
+  /** Kafka messages that have no value, when there were any. */
+  tombstones?: number;
   /** Input bytes loaded, once inflated. */
   bytes: number;
   seconds: number;
@@ -22,11 +28,20 @@ export interface LoadResult extends Counts {
 export type LoadEvent =
   | { type: "start"; source: string; destination: string; table: string }
   /** How much there is to do. `total` is null for a stream of unknown length. */
-  | { type: "plan"; total: number | null; measure: "bundles" | "bytes" }
+  | { type: "plan"; total: number | null; measure: Measure }
   /** Work in the plan that turned out to be loaded already. */
   | { type: "skip"; progress: number }
   /** A transaction is durable. `progress` is its share of the plan's total. */
-  | ({ type: "commit"; ranges: CommittedRange[]; bytes: number; storedBytes: number; progress: number } & Counts)
+  | ({
+      type: "commit";
+      ranges: CommittedRange[];
+      bytes: number;
+      storedBytes: number;
+      progress: number;
+      tombstones?: number;
+    } & Counts)
+  /** How far the reading of a stream is behind its end. It comes at most once a second, and only on a change. */
+  | { type: "lag"; parts: ExtentPart[] }
   /** Tables, columns or an index were added. */
   | { type: "schema"; message: string }
   | { type: "notice"; level: "info" | "warning"; message: string }

@@ -1,4 +1,4 @@
-import type { Counts, EngineEvent } from "./events.ts";
+import type { Counts, EngineEvent, Measure } from "./events.ts";
 
 /** The totals at one moment, in milliseconds since the epoch. */
 interface Sample {
@@ -14,7 +14,7 @@ export interface Progress extends Counts {
   phase: "starting" | "loading" | "finished";
   route?: { source: string; destination: string; table: string };
   total: number | null;
-  measure: "bundles" | "bytes";
+  measure: Measure;
   done: number;
   skipped: number;
   bytes: number;

@@ -1,6 +1,9 @@
+import type { Transaction } from "../destinations/destination.ts";
+import { isTransient } from "../errors.ts";
 import { Taken } from "./claim.ts";
 import { assertSomethingFits } from "./first-records.ts";
 import { addCounts, noCounts, type Part } from "./part.ts";
+import type { Retry } from "./retry.ts";
 import type { Target } from "./target.ts";
 import { type Outcome, writeParts } from "./write.ts";
 
@@ -15,29 +18,38 @@ class OutOfTurn extends Error {}
 /** Commits groups of parts exactly once, through lost connections, lost replies and other loaders. */
 export class Committer {
   readonly #target: Target;
+  readonly #retry: Retry;
   #cautious = 0;
 
-  constructor(target: Target) {
+  constructor(target: Target, retry: Retry) {
     this.#target = target;
+    this.#retry = retry;
   }
 
   /** Throws `Taken` when another process has loaded part of a range, so that the plan no longer holds. */
   async commit(parts: Part[], previous: Promise<void>): Promise<void> {
-    const { destination, retry, emit } = this.#target;
+    const { destination, emit } = this.#target;
     // What an attempt had written when it asked to commit. If that attempt then failed, it may still have committed.
     let unconfirmed: Outcome[] | undefined;
-    const attempt = () =>
-      destination.transaction(async (transaction) => {
-        const started = performance.now();
-        const outcomes = await writeParts(this.#target, transaction, parts, () => turnAfter(previous, started));
-        if (this.#target.isFirstLoad) assertSomethingFits(this.#target, outcomes);
-        return (unconfirmed = outcomes);
+    const write = async (transaction: Transaction) => {
+      const started = performance.now();
+      const outcomes = await writeParts(this.#target, transaction, parts, () => turnAfter(previous, started));
+      if (this.#target.isFirstLoad) assertSomethingFits(this.#target, outcomes);
+      return (unconfirmed = outcomes);
+    };
+    const attempt = () => {
+      const before = unconfirmed;
+      return destination.transaction(write).catch((error: unknown) => {
+        // An attempt that lost a race has surely not committed.
+        if (isTransient(error) && error.code === "lost_race") unconfirmed = before;
+        throw error;
       });
+    };
 
     while (parts.length > 0) {
       if (this.#cautious-- > 0) await previous;
       try {
-        return this.#report(await retry(attempt));
+        return this.#report(await this.#retry(attempt));
       } catch (error) {
         if (error instanceof OutOfTurn) {
           this.#cautious = CAUTIOUS_COMMITS;
@@ -59,6 +71,7 @@ export class Committer {
     if (works.length === 0) return;
     const counts = outcomes.reduce(addCounts, noCounts());
     if (counts.rows > 0) this.#target.isFirstLoad = false;
+    const tombstones = works.reduce((sum, work) => sum + (work.tombstones ?? 0), 0);
     this.#target.emit({
       type: "commit",
       ranges: works.map(({ range: { origin, start, end }, lengthens }) => ({
@@ -66,10 +79,11 @@ export class Committer {
         start: lengthens?.end ?? start,
         end,
       })),
-      bytes: works.reduce((sum, work) => sum + work.records.bytes.length, 0),
+      bytes: outcomes.reduce((sum, { part }) => sum + part.inputBytes, 0),
       storedBytes: works.reduce((sum, work) => sum + work.storedBytes, 0),
       progress: works.reduce((sum, work) => sum + work.progress, 0),
       ...counts,
+      ...(tombstones > 0 && { tombstones }),
     });
   }
 }

@@ -2,7 +2,6 @@ import type { Connection } from "../config/connection.ts";
 import { DltError, type ErrorReport, reportOf, transientError } from "../errors.ts";
 import type { Counts, Measure } from "../events.ts";
 import type { Extent } from "../sources/source.ts";
-import { addCounts, noCounts } from "./part.ts";
 import { labelsOf, withReadOnlySession } from "./session.ts";
 import { passOn, surveyTarget, type Target } from "./target.ts";
 
@@ -22,7 +21,7 @@ export interface Standing extends Counts, Omit<Extent, "input"> {
 export function inspect(connection: Connection): Promise<Standing> {
   return withReadOnlySession(connection, async (session) => {
     const target = await surveyTarget(session, { readsRows: false });
-    const counts = (await target.ledger.summary()).reduce(addCounts, noCounts());
+    const counts = await target.ledger.totals();
     const { input: _, ...extent } = await extentOf(target);
     return { ...labelsOf(session), ...counts, measure: session.source.measure, ...extent };
   });

@@ -31,16 +31,19 @@ export async function run(
   const emit: Emit = (event) => {
     if (event.type === "commit") addCounts(result, event);
     if (event.type === "commit") result.bytes += event.bytes;
+    if (event.type === "commit" && event.tombstones) result.tombstones = (result.tombstones ?? 0) + event.tombstones;
     if (event.type === "incomplete") result.incomplete = incomplete.add(event.origin).size;
     if (event.type === "problem") problems.set(event.error.message, event.error);
     send(event);
   };
 
   try {
-    await withSession(connection, { readOnly, emit, signal, patienceMs }, (session) => {
-      emit({ type: "start", ...labelsOf(session) });
-      return work(session);
-    });
+    await againOnNewDefinition(emit, () =>
+      withSession(connection, { readOnly, emit, signal, patienceMs }, (session) => {
+        emit({ type: "start", ...labelsOf(session) });
+        return work(session);
+      }),
+    );
   } catch (error) {
     if (!signal.aborted || (error instanceof DltError && error.kind !== "transient")) throw error;
     result.interrupted = true;
@@ -49,6 +52,18 @@ export async function run(
   if (problems.size > 0 && !result.interrupted) throw summarise([...problems.values()], result.rows);
   emit({ type: "finish", ...result });
   return result;
+}
+
+/** A source's fields are fixed when it is opened, so new ones take a new session. */
+async function againOnNewDefinition(emit: Emit, attempt: () => Promise<void>): Promise<void> {
+  for (;;) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!(error instanceof DltError && error.code === "definition_changed")) throw error;
+      emit({ type: "notice", level: "info", message: error.message });
+    }
+  }
 }
 
 function summarise([first, ...others]: ErrorReport[], rows: number): DltError {

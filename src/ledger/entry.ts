@@ -36,9 +36,12 @@ export interface InputSummary extends Counts {
 export interface Ledger {
   /** Whether any range records a row. */
   hasRows(): Promise<boolean>;
+  totals(): Promise<Counts>;
   summary(): Promise<InputSummary[]>;
   /** Ranges in order of input and start: all, or those of inputs that begin with `prefix`. Marks are left out. */
-  entries(prefix?: string): Promise<LedgerEntry[]>;
+  entries(prefix?: string, limit?: number): Promise<LedgerEntry[]>;
+  /** The ranges of these very inputs, which the ledger's key finds however large it is. */
+  entriesOf(inputs: string[]): Promise<LedgerEntry[]>;
   marks(input: string): Promise<LedgerEntry[]>;
 }
 

@@ -14,7 +14,10 @@ export interface Definitions {
   messages: string[];
 }
 
-type Settings = Pick<ProtobufOptions["protobuf"], "proto" | "include" | "definition">;
+interface Settings extends Pick<ProtobufOptions["protobuf"], "proto" | "include" | "definition"> {
+  /** The text of files that are not on disk, by the name that they are imported under. */
+  imports?: Map<string, string>;
+}
 
 export const fullNameOf = (object: protobuf.ReflectionObject): string => object.fullName.slice(1);
 
@@ -28,7 +31,7 @@ export async function loadDefinitions(settings: Settings): Promise<Definitions> 
   }
 }
 
-async function load({ proto = [], include = [], definition }: Settings): Promise<Definitions> {
+async function load({ proto = [], include = [], definition, imports }: Settings): Promise<Definitions> {
   const paths = [proto].flat().flatMap(filesAt);
   if (paths.length === 0 && definition === undefined) {
     throw usageError(
@@ -39,7 +42,7 @@ async function load({ proto = [], include = [], definition }: Settings): Promise
   }
   const sets = paths.filter((path) => !isProto(path));
   const root = sets.length > 0 ? (await import("./descriptor-sets.ts")).readDescriptorSets(sets) : new protobuf.Root();
-  const files = new ProtoFiles(addCoreTypes(root), [include].flat());
+  const files = new ProtoFiles(addCoreTypes(root), [include].flat(), imports);
   const named = new Set<string | null>(sets.length > 0 ? [null] : []);
   for (const path of paths.filter(isProto)) named.add(await files.addFile(path));
   if (definition !== undefined) named.add(await files.addText(definition));

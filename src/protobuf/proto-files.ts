@@ -11,10 +11,12 @@ const PARSING = { keepCase: true };
 export class ProtoFiles {
   private readonly root: protobuf.Root;
   private readonly includes: string[];
+  private readonly given: Map<string, string>;
   private readonly texts = new Map<string, string>();
 
-  constructor(root: protobuf.Root, includes: string[]) {
+  constructor(root: protobuf.Root, includes: string[], given = new Map<string, string>()) {
     this.root = root;
+    this.given = given;
     this.includes = includes;
   }
 
@@ -49,6 +51,11 @@ export class ProtoFiles {
     const { imports = [], weakImports = [] } = parseInto(this.root, file, text);
     for (const name of [...imports, ...weakImports]) {
       if (this.root.files.includes(name)) continue;
+      const given = builtInName(name) ? undefined : this.given.get(name);
+      if (given !== undefined) {
+        if (!this.texts.has(name)) await this.parse(name, given, roots);
+        continue;
+      }
       const tried = roots.map((root) => join(root, name));
       const found = builtInName(name) ?? tried.find((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
       if (found) await this.load(found, roots);

@@ -7,6 +7,7 @@ import type { Records } from "../table/batch.ts";
 import { recordsOf } from "../table/records.ts";
 import type { Field } from "../table/types.ts";
 import type { DecoderRecipe } from "./decoders.ts";
+import type { Poller } from "./http/poller.ts";
 
 /** A range of an input with its records. It commits whole or not at all, and after every unit before it. */
 export interface Unit {
@@ -63,6 +64,8 @@ export interface Selection {
   lowestBundleId?: number;
   /** Under `sync`: a stream is to be read as it comes, until the pass is stopped. */
   follow?: boolean;
+  /** Under `sync`: what has been fetching an http source's URLs. The pass loads what it has brought. */
+  poller?: Poller;
   /** This process takes only its share of the bundles or inputs. `index` counts from 0. */
   shard?: { index: number; count: number };
   /** With `force`: only units of these ranges will be used, so the source need not fetch others. */

@@ -68,7 +68,14 @@ function changeOf(now: ConnectionState, event: EngineEvent): Partial<ConnectionS
       return { ...LOADING, lag: lagOf(now.progress) };
     case "commit": {
       const [rows, rejected] = [plus(now.rows, event.rows), plus(now.rejected, event.rejected)];
-      return { ...LOADING, lag: lagOf(now.progress), rows, rejected };
+      return { ...LOADING, lag: lagOf(now.progress) ?? (now.standing?.parts ? now.lag : null), rows, rejected };
+    }
+    case "lag": {
+      const { parts } = event;
+      const [position, head, lag] = (["position", "head", "lag"] as const).map((key) =>
+        parts.reduce((sum, part) => sum + part[key], 0),
+      );
+      return { lag, standing: now.standing && { ...now.standing, position, head, lag, parts } };
     }
     case "blocked":
       return { state: "waiting", waitingFor: event.message };

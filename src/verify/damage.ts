@@ -14,5 +14,6 @@ export interface Damage {
 
 export function placeOf({ origin, start, end }: Pick<Range, "origin" | "start" | "end">, measure: string): string {
   if (measure === "bytes") return `${origin}, bytes ${start} to ${end}`;
+  if (measure === "offsets") return `${origin}, offsets ${start} to ${end - 1}`;
   return end - start === 1 ? `bundle ${start}` : `bundles ${start} to ${end - 1}`;
 }

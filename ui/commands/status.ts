@@ -28,5 +28,5 @@ function fieldsOf({ standing, progress: _, ...status }: ConnectionStatus): objec
   const { source = null, destination = null, table = null, measure = null } = standing ?? {};
   const { position = null, head = null, duplicates = null } = standing ?? {};
   const gaps = standing && !standing.error ? standing.gaps : null;
-  return { ...status, source, destination, table, measure, position, head, gaps, duplicates };
+  return { ...status, source, destination, table, measure, position, head, gaps, duplicates, parts: standing?.parts };
 }

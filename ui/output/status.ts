@@ -52,6 +52,12 @@ function remarksOf({ standing, waitingFor, error, lastError, lastSuccess }: Conn
     const more = gaps.length > GAPS_SHOWN ? `, and ${counted(gaps.length - GAPS_SHOWN, "other")}` : "";
     remarks.push(`Missing ${standing.measure}: ${gaps.slice(0, GAPS_SHOWN).join(", ")}${more}`);
   }
+  const behind = standing?.parts?.filter(({ lag }) => lag > 0).toSorted((a, b) => b.lag - a.lag) ?? [];
+  if (behind.length > 0) {
+    const lags = behind.slice(0, GAPS_SHOWN).map(({ name, lag }) => `${name} by ${count(lag)}`);
+    const more = behind.length > GAPS_SHOWN ? `, and ${counted(behind.length - GAPS_SHOWN, "other")}` : "";
+    remarks.push(`Behind: ${lags.join(", ")}${more}`);
+  }
   return remarks.flatMap(printableLines);
 }
 

@@ -55,7 +55,9 @@ export function extentOf(progress: Progress): string[] {
   const fraction = fractionOf(progress);
   if (total === null || fraction === undefined) return [size(bytes)];
   const amount =
-    measure === "bytes" ? `${size(done)} of ${size(total)}` : `${count(done)} of ${counted(total, "bundle")}`;
+    measure === "bytes"
+      ? `${size(done)} of ${size(total)}`
+      : `${count(done)} of ${counted(total, measure === "offsets" ? "offset" : "bundle")}`;
   return [`${Math.floor(fraction * 100)}%`, amount];
 }
 
@@ -74,7 +76,11 @@ export function speedOf(progress: Progress, now: number): string[] {
 
 export function summaryOf(result: LoadResult): string {
   const { rows, bytes, seconds, incomplete, interrupted } = result;
-  const extras = [...leftOut(result), ...(incomplete > 0 ? [counted(incomplete, "incomplete input")] : [])];
+  const extras = [
+    ...leftOut(result),
+    ...(result.tombstones ? [counted(result.tombstones, "tombstone")] : []),
+    ...(incomplete > 0 ? [counted(incomplete, "incomplete input")] : []),
+  ];
   const tail = extras.length > 0 ? `; ${extras.join(", ")}` : "";
   if (interrupted) return `Stopped after ${counted(rows, "row")}${tail}. Run it again to load the rest.`;
   if (rows === 0 && tail === "") return "Nothing new to load.";

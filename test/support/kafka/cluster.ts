@@ -1,0 +1,192 @@
+import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { createServer as createTlsServer } from "node:tls";
+import { Partition } from "./partition.ts";
+import { saslSteps } from "./sasl.ts";
+import { compact, compactList, int, join, list, NO_TAGS, readerOf, sized } from "./wire.ts";
+
+const [FETCH, LIST_OFFSETS, METADATA, SASL_HANDSHAKE, API_VERSIONS, SASL_AUTHENTICATE] = [1, 2, 3, 17, 18, 36];
+const VERSIONS = new Map([
+  [FETCH, [10, 10]],
+  [LIST_OFFSETS, [2, 2]],
+  [METADATA, [12, 12]],
+  [SASL_HANDSHAKE, [1, 1]],
+  [API_VERSIONS, [0, 1]],
+  [SASL_AUTHENTICATE, [1, 1]],
+]);
+const [OUT_OF_RANGE, UNKNOWN_TOPIC, NO_LEADER, NOT_LEADER, WRONG_MECHANISM, WRONG_PASSWORD] = [1, 3, 5, 6, 33, 58];
+
+/** A Kafka cluster on loopback with one topic, `notes`. A request that a reader should not make goes into `faults`. */
+export class FakeCluster {
+  topic = "notes";
+  topicId = randomBytes(16);
+  partitions = [];
+  faults = [];
+  #ports;
+  #servers = [];
+  #sockets = new Set();
+  #options;
+
+  /** `tls` is for Node's TLS server, and `sasl` is as in a config. */
+  constructor({ partitions = 1, brokers = 1, ...options } = {}) {
+    this.#ports = Array.from({ length: brokers }, () => 0);
+    this.#options = options;
+    while (this.partitions.length < partitions) this.addPartition();
+  }
+
+  get address() {
+    return `127.0.0.1:${this.#ports[0]}`;
+  }
+
+  addPartition() {
+    const partition = new Partition(this.partitions.length % this.#ports.length);
+    this.partitions.push(partition);
+    return partition;
+  }
+
+  /** After `stop`, it listens on the same ports again. */
+  async start() {
+    const { tls } = this.#options;
+    for (const [node, port] of this.#ports.entries()) {
+      const serve = (socket) => this.#serve(socket, node);
+      const server = (tls ? createTlsServer(tls, serve) : createServer(serve)).listen(port, "127.0.0.1");
+      await once(server, "listening");
+      this.#ports[node] = server.address().port;
+      this.#servers.push(server);
+    }
+    return this;
+  }
+
+  stop() {
+    for (const server of this.#servers.splice(0)) server.close();
+    for (const socket of this.#sockets) socket.destroy();
+  }
+
+  #serve(socket, node) {
+    const session = { node, steps: this.#options.sasl ? saslSteps(this.#options.sasl) : [] };
+    let pending = Buffer.alloc(0);
+    this.#sockets.add(socket.setNoDelay());
+    socket.on("error", () => {}).on("close", () => this.#sockets.delete(socket));
+    socket.on("data", (piece) => {
+      pending = Buffer.concat([pending, piece]);
+      for (let size; pending.length >= 4 && (size = 4 + pending.readUInt32BE()) <= pending.length;) {
+        const reply = this.#answer(readerOf(pending.subarray(4, size)), session);
+        if (!reply) return void socket.destroy();
+        socket.write(int(4, reply.length));
+        socket.write(reply);
+        pending = pending.subarray(size);
+      }
+    });
+  }
+
+  /** Undefined to hang up. */
+  #answer(request, session) {
+    try {
+      const [key, version, id] = [request.int(2), request.int(2), request.int(4), request.text()];
+      const [least, most] = VERSIONS.get(key) ?? [];
+      assert(version >= least && version <= most, `API ${key} has no version ${version}.`);
+      if (session.steps.length > 0 && key <= METADATA) return undefined;
+      const handlers = {
+        [FETCH]: () => this.#fetch(request, session),
+        [LIST_OFFSETS]: () => this.#listOffsets(request, session),
+        [METADATA]: () => this.#metadata(request),
+        [SASL_HANDSHAKE]: () => this.#handshake(request),
+        [SASL_AUTHENTICATE]: () => authenticate(request, session),
+        [API_VERSIONS]: () => apiVersions(version),
+      };
+      const reply = join(int(4, id), handlers[key]());
+      assert.equal(request.left(), 0, `API ${key} has bytes left over.`);
+      return reply;
+    } catch (error) {
+      return void this.faults.push(error.message);
+    }
+  }
+
+  #handshake(request) {
+    const mechanism = this.#options.sasl.mechanism.toUpperCase();
+    return [int(2, request.text() === mechanism ? 0 : WRONG_MECHANISM), list([mechanism], (name) => sized(2, name))];
+  }
+
+  #metadata(request) {
+    assert.deepEqual([...request.take(2)], [0, 2], "It asks for one topic.");
+    request.take(16);
+    const name = request.take(request.int(1) - 1).toString();
+    assert.deepEqual([...request.take(4)], [0, 0, 0, 0], "It creates no topic.");
+    const isKnown = name === this.topic;
+    const broker = (port, node) => [int(4, node), compact("127.0.0.1"), int(4, port), Buffer.of(0), NO_TAGS];
+    const partition = ({ leader }, index) => [
+      [int(2, leader < 0 ? NO_LEADER : 0), int(4, index), int(4, leader), int(4, 0), Buffer.of(1, 1, 1), NO_TAGS],
+    ];
+    const topic = () => [
+      [int(2, isKnown ? 0 : UNKNOWN_TOPIC), compact(name), this.topicId, int(1, 0)],
+      [compactList(isKnown ? this.partitions : [], partition), int(4, 0), NO_TAGS],
+    ];
+    return [
+      NO_TAGS,
+      int(4, 0),
+      compactList(this.#ports, broker),
+      compact("fake"),
+      int(4, 0),
+      compactList([name], topic),
+      NO_TAGS,
+    ];
+  }
+
+  /** Reads a request's partitions, and lists what `answer` gives for each. */
+  #eachPartition(request, { node }, answer) {
+    assert.deepEqual([request.int(4), request.text()], [1, this.topic]);
+    const replies = request.list(() => {
+      const index = request.int(4);
+      const partition = this.partitions[index];
+      return [int(4, index), answer(partition, partition.leader === node ? 0 : NOT_LEADER)];
+    });
+    return [int(4, 1), sized(2, this.topic), int(4, replies.length), replies];
+  }
+
+  #listOffsets(request, session) {
+    const [, committedOnly] = [request.int(4), request.int(1)];
+    const offsets = this.#eachPartition(request, session, (partition, error) => {
+      const offset = { "-2": partition.start, "-1": committedOnly ? partition.stable() : partition.end }[
+        request.int(8)
+      ];
+      return [int(2, error), int(8, -1), int(8, error ? -1 : offset)];
+    });
+    return [int(4, 0), offsets];
+  }
+
+  #fetch(request, session) {
+    const [, , , most, committedOnly, ...fetchSession] = [4, 4, 4, 4, 1, 4, 4].map(request.int);
+    assert.deepEqual(fetchSession, [0, -1]);
+    let left = most;
+    const partitions = this.#eachPartition(request, session, (partition, wrongLeader) => {
+      const [, offset, , ownMost] = [4, 8, 8, 4].map(request.int);
+      const error = wrongLeader || (offset < partition.start || offset > partition.end ? OUT_OF_RANGE : 0);
+      if (error) return [int(2, error), int(8, -1), int(8, -1), int(8, -1), int(4, -1), int(4, 0)];
+      const end = committedOnly ? partition.stable() : partition.end;
+      const { bytes, aborted } = partition.read(offset, end, Math.max(Math.min(ownMost, left), 0), left === most);
+      left -= bytes.length;
+      return [
+        [int(2, 0), int(8, partition.end), int(8, partition.stable()), int(8, partition.start)],
+        list(committedOnly ? aborted : [], ({ producer, first }) => [int(8, producer), int(8, first)]),
+        [int(4, bytes.length), bytes],
+      ];
+    });
+    assert.equal(request.int(4), 0);
+    return [int(4, 0), int(2, 0), int(4, 0), partitions];
+  }
+}
+
+function apiVersions(version) {
+  const apis = list([...VERSIONS], ([key, range]) => [key, ...range].map((number) => int(2, number)));
+  return [int(2, 0), apis, version > 0 ? int(4, 0) : []];
+}
+
+function authenticate(request, { steps }) {
+  const text = request.take(request.int(4)).toString();
+  const reply = steps[0](text);
+  if (reply === undefined) return [int(2, WRONG_PASSWORD), sized(2, `Refused: ${text}`), int(4, 0), int(8, 0)];
+  steps.shift();
+  return [int(2, 0), int(2, -1), sized(4, reply), int(8, 0)];
+}
