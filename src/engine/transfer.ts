@@ -9,6 +9,7 @@ import { afterFirstFit } from "./first-records.ts";
 import { outputBytes, type Part, payloadOf, withoutInput, type Work } from "./part.ts";
 import { runPipeline } from "./pipeline.ts";
 import { prepareTables } from "./prepare.ts";
+import { retrier } from "./retry.ts";
 import type { Payload } from "./shape.ts";
 import { passOn, type Target } from "./target.ts";
 import { convertOnThreads } from "./threads.ts";
@@ -34,7 +35,11 @@ export async function transfer(
 ): Promise<void> {
   const { destination, emit } = target;
   const converter = converterFor(target, threads);
-  const committer = new Committer(target);
+  // Giving up would lose what has been read from a stream that cannot be read again.
+  const committer = new Committer(
+    target,
+    selection.follow ? retrier(() => Infinity, target.signal, emit) : target.retry,
+  );
   let prepared: Promise<void> | undefined;
   const prepare = () => (prepared ??= prepareTables(target));
 

@@ -9,8 +9,10 @@ import { LEDGER_FORMAT } from "./tables.ts";
 /** The ledger of a database that dlt has not written to yet. */
 export const EMPTY_LEDGER: Ledger = {
   hasRows: async () => false,
+  totals: async () => ({ rows: 0, duplicates: 0, rejected: 0 }),
   summary: async () => [],
   entries: async () => [],
+  entriesOf: async () => [],
   marks: async () => [],
 };
 
@@ -22,6 +24,14 @@ export function readLedger(destination: Destination, run: RunSql): Ledger {
       const text = `select 1 as found from ${destination.names.loads} where table_name = $1 and row_count > 0 limit 1`;
       return (await run(text, [destination.table])).length > 0;
     },
+    async totals() {
+      const [row] = await run(
+        `select sum(row_count) as row_count, sum(duplicate_count) as duplicate_count, sum(reject_count) as reject_count
+         from ${destination.names.loads} where table_name = $1`,
+        [destination.table],
+      );
+      return countsOf(row);
+    },
     async summary() {
       const rows = await run(
         `select input, layout, max(format) as format, min(range_start) as range_start, max(range_end) as range_end,
@@ -32,7 +42,9 @@ export function readLedger(destination: Destination, run: RunSql): Ledger {
       );
       return rows.map((row) => ({ ...commonOf(row), covered: Number(row.covered) }));
     },
-    entries: (prefix = "") => select(destination, run, `starts_with(input, $2) and ${IS_RANGE}`, [prefix]),
+    entries: (prefix = "", limit) =>
+      select(destination, run, `starts_with(input, $2) and ${IS_RANGE}`, [prefix], limit),
+    entriesOf: (inputs) => entriesOf(destination, run, inputs),
     marks: (input) => select(destination, run, `input = $2 and not ${IS_RANGE}`, [input]),
   };
 }
@@ -60,10 +72,16 @@ export async function entriesOverlapping(
     found.push(await select(destination, run, condition, [input]));
   }
   // New inputs may come by the thousand, so they share their look-ups.
-  for (const some of slices(whole)) {
+  found.push(await entriesOf(destination, run, whole));
+  return found.flat().filter((entry) => byInput.get(entry.input)?.some((range) => overlaps(range, entry)));
+}
+
+async function entriesOf(destination: Destination, run: RunSql, inputs: string[]): Promise<LedgerEntry[]> {
+  const found: LedgerEntry[][] = [];
+  for (const some of slices(inputs)) {
     found.push(await select(destination, run, `input in (${placesFor(some)}) and ${IS_RANGE}`, some));
   }
-  return found.flat().filter((entry) => byInput.get(entry.input)?.some((range) => overlaps(range, entry)));
+  return found.flat();
 }
 
 export function readCensus(destination: Destination, run: RunSql): Census {
@@ -93,11 +111,13 @@ async function select(
   run: RunSql,
   condition: string,
   inputs: string[],
+  limit?: number,
 ): Promise<LedgerEntry[]> {
   const rows = await run(
     `select format, input, layout, range_start, range_end, load_id, digest, origin, details,
        row_count, duplicate_count, reject_count
-     from ${destination.names.loads} where table_name = $1 and ${condition} order by input, range_start`,
+     from ${destination.names.loads} where table_name = $1 and ${condition} order by input, range_start
+     ${limit ? `limit ${limit}` : ""}`,
     [destination.table, ...inputs],
   );
   return rows.map((row) => ({
@@ -122,8 +142,12 @@ function commonOf(row: SqlRow): Span & Counts & { input: string; layout: string 
     layout: String(row.layout),
     start: Number(row.range_start),
     end: Number(row.range_end),
-    rows: Number(row.row_count),
-    duplicates: Number(row.duplicate_count),
-    rejected: Number(row.reject_count),
+    ...countsOf(row),
   };
 }
+
+const countsOf = (row: SqlRow): Counts => ({
+  rows: Number(row.row_count),
+  duplicates: Number(row.duplicate_count),
+  rejected: Number(row.reject_count),
+});

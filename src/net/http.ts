@@ -17,6 +17,8 @@ export interface GetOptions {
   headers?: Record<string, string>;
   signal: AbortSignal;
   stallMs?: number;
+  /** A body of unknown length may be a stream, so only silence stalls it. */
+  mayTrickle?: boolean;
   /** Statuses besides 2xx and 304 whose reply the caller wants to read. */
   accept?: number[];
 }
@@ -105,6 +107,7 @@ async function* readBody(response: IncomingMessage, url: URL, options: GetOption
   const { signal, stallMs = DEFAULT_STALL_MS } = options;
   let timer: NodeJS.Timeout | undefined;
   let [received, waited, since] = [0, 0, 0];
+  const least = options.mayTrickle && !response.headers["content-length"] ? 1 : LEAST_PROGRESS_BYTES;
   const watch = () => {
     since = performance.now();
     timer = setTimeout(() => response.destroy(stallError(url, stallMs)), Math.max(stallMs - waited, 1));
@@ -115,7 +118,7 @@ async function* readBody(response: IncomingMessage, url: URL, options: GetOption
       clearTimeout(timer);
       received += piece.length;
       waited += performance.now() - since;
-      if (received >= LEAST_PROGRESS_BYTES) [received, waited] = [0, 0];
+      if (received >= least) [received, waited] = [0, 0];
       yield piece;
       watch();
     }

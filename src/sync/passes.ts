@@ -2,6 +2,7 @@ import type { Connection } from "../config/connection.ts";
 import { inspect } from "../engine/inspect.ts";
 import { load } from "../engine/load.ts";
 import { emitterFor, type Listener, type LoadResult } from "../events.ts";
+import type { Poller } from "../sources/http/poller.ts";
 import { runAlone } from "./alone.ts";
 import { within } from "./within.ts";
 
@@ -14,7 +15,7 @@ const UNFORCED = `--force failed part of the way through ${MOST_FORCED_PASSES} t
 /** Gives the function that makes each of a connection's passes under `sync`. */
 export function passesOf(
   connection: Connection,
-  { config, force, listener }: { config: string; force?: boolean; listener: Listener },
+  { config, force, listener, poller }: { config: string; force?: boolean; listener: Listener; poller?: Poller },
 ): (signal: AbortSignal) => Promise<LoadResult> {
   const { name } = connection;
   const emit = emitterFor(name, listener);
@@ -35,6 +36,7 @@ export function passesOf(
   }
 
   return async (signal) => {
+    poller?.poll();
     let committed = false;
     const watch: Listener = (event) => {
       if (event.type === "commit") committed = isStale = true;
@@ -43,7 +45,7 @@ export function passesOf(
     const result = await runAlone({ config, name }, { signal, listener }, async () => {
       if (isFirst) isStale = !(await look());
       isFirst = false;
-      return load(connection, { force: forcedLeft > 0, signal, listener: watch });
+      return load(connection, { force: forcedLeft > 0, follow: true, poller, signal, listener: watch });
     }).catch((error) => {
       if (committed) spendForce();
       throw error;

@@ -14,7 +14,7 @@ const LATE = "A scheduled run could not start on time. One run now stands for al
 export interface RunnerParts {
   schedule: Schedule;
   /** One pass, which may last for ever. Once `signal` aborts, it finishes what is in flight. */
-  pass: (signal: AbortSignal) => Promise<LoadResult>;
+  pass: (signal: AbortSignal) => Promise<Pick<LoadResult, "interrupted">>;
   emit: (event: SyncEvent) => void;
 }
 

@@ -4,6 +4,7 @@ import { type ErrorReport, reportOf } from "../errors.ts";
 import { findSyncs, readerOf } from "./client.ts";
 import { type ConnectionKey, recall, stateFile } from "./history.ts";
 import { isLocked } from "./lock.ts";
+import { spooledBytes } from "./polls.ts";
 import { type ConnectionState, initialState } from "./state.ts";
 import { within } from "./within.ts";
 
@@ -31,12 +32,13 @@ export async function statusOf(config: Config, names: string[]): Promise<Connect
   async function status(name: string): Promise<ConnectionStatus> {
     const live = running.flat().find(({ state }) => state.name === name);
     const state = live?.state ?? (await withoutSync({ config: config.path, name }));
-    const known = { ...state, pid: live?.sync.info.pid ?? null };
+    const spooled = await spooledBytes({ config: config.path, name });
+    const known = { ...state, lag: spooled || state.lag, pid: live?.sync.info.pid ?? null };
     try {
       // The sync has its own environment, which may hold secrets that this one lacks.
       const standing = await within(LOOK_MS, live ? live.sync.inspect(name) : look(config, name));
       const { rows, rejected, lag, error = null } = standing;
-      return { ...known, standing, rows, rejected, lag, error };
+      return { ...known, standing, rows, rejected, lag: spooled || lag, error };
     } catch (error) {
       return { ...known, error: reportOf(error) };
     }

@@ -4,6 +4,7 @@ import { emitterFor, type EngineEvent } from "../events.ts";
 import { recall } from "./history.ts";
 import { logFilter } from "./log.ts";
 import { passesOf } from "./passes.ts";
+import { pollsOf } from "./polls.ts";
 import { Runner } from "./runner.ts";
 import { scheduleOf } from "./schedule.ts";
 import { type ConnectionState, initialState, reduce } from "./state.ts";
@@ -29,7 +30,7 @@ export interface Update {
 export class Sync {
   readonly config: string;
   readonly connections: Connection[];
-  readonly #runners = new Map<string, Runner>();
+  readonly #runners = new Map<string, Runner[]>();
   readonly #states = new Map<string, ConnectionState>();
   readonly #log: EngineEvent[] = [];
   readonly #watchers = new Set<(update: Update) => void>();
@@ -54,7 +55,7 @@ export class Sync {
       const message = "It has no `cron`, so it loads every five minutes.";
       emitterFor(name, (event) => this.#publish(event, true))({ type: "notice", level: "info", message });
     }
-    await Promise.all(Array.from(this.#runners.values(), (runner) => runner.run()));
+    await Promise.all([...this.#runners.values()].flat().map((runner) => runner.run()));
     if (this.#refusals?.size === this.connections.length) throw new DltError([...this.#refusals.values()][0]);
   }
 
@@ -71,7 +72,7 @@ export class Sync {
   /** Without a name it is for every connection. The sync ends when all have stopped. */
   control(control: Control, name?: string): void {
     for (const connection of name === undefined ? this.connections : [this.named(name)]) {
-      this.#runners.get(connection.name)![control === "run" ? "runNow" : control]();
+      for (const runner of this.#runners.get(connection.name)!) runner[control === "run" ? "runNow" : control]();
     }
   }
 
@@ -88,9 +89,11 @@ export class Sync {
     const isNews = logFilter();
     const listener = (event: EngineEvent) => this.#publish(event, isNews(event));
     const schedule = await scheduleOf(cron, timezone);
-    const pass = passesOf(connection, { config, force, listener });
+    const emit = emitterFor(name, listener);
+    const polls = await pollsOf(connection, { config, schedule, emit });
+    const pass = passesOf(connection, { config, force, listener, poller: polls?.poller });
     this.#states.set(name, initialState(name, recall({ config, name })));
-    this.#runners.set(name, new Runner({ schedule, pass, emit: emitterFor(name, listener) }));
+    this.#runners.set(name, [new Runner({ schedule, pass, emit }), ...(polls ? [polls.runner] : [])]);
   }
 
   #publish(event: EngineEvent, logged: boolean): void {

@@ -73,7 +73,15 @@ async function examine(target: Target, deep: boolean): Promise<Omit<Findings, "r
       yield unit;
     }
   }
-  const compared = await compareDeeply(target, units());
+  const differing = await compareDeeply(target, units());
+  // A range that a running load has lengthened meanwhile has more rows than were read for it.
+  const now = await target.ledger.entriesOf([...new Set(differing.map(({ range }) => range!.input))]);
+  const nowById = new Map(now.map((entry) => [entry.loadId, entry]));
+  const compared = differing.filter(({ range }) => {
+    const entry = nowById.get(loadIdOf(range!));
+    if (entry && entry.end !== range!.end) unread.set(entry.loadId, entry);
+    return !entry || entry.end === range!.end;
+  });
   const covered = new Set(compared.map(({ range }) => loadIdOf(range!)));
   return {
     ranges: entries.length,

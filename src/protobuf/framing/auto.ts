@@ -53,6 +53,9 @@ function tryFraming(framing: Framing, sample: Buffer, final: boolean, judge: Jud
   };
 }
 
+export const isConvincing = (trial: Trial): boolean =>
+  !trial.waiting && (trial.doubt < 0.5 || trial.records.starts.length > 10);
+
 function sameMessages(a: Records, b: Records): boolean {
   return (
     a.starts.length === b.starts.length &&
@@ -69,7 +72,7 @@ export function bestFramings(framings: Framing[], sample: Buffer, final: boolean
   const fitting = trials.filter((trial) => trial.fits);
   const least = Math.min(...fitting.map((trial) => trial.doubt));
   const best = fitting.filter((trial) => trial.doubt <= least + TIE);
-  const convinced = best.some((trial) => !trial.waiting && (trial.doubt < 0.5 || trial.records.starts.length > 10));
+  const convinced = best.some(isConvincing);
   if (!convinced && sample.length < LONGEST_FRAME && trials.some((trial) => trial.waiting)) return undefined;
   // One message with no line end is also a `newline` input, but `single` is the plainer name for it.
   const ranked = best.toSorted(

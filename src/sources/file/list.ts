@@ -1,6 +1,6 @@
 import { type BigIntStats, globSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf, usageError } from "../../errors.ts";
+import { DltError, messageOf, usageError } from "../../errors.ts";
 
 export interface Listed {
   path: string;
@@ -50,5 +50,15 @@ export function listFiles(pattern: string): Listed[] {
   } catch (error) {
     if (!(error instanceof Error && "syscall" in error)) throw error;
     throw usageError("unreadable_input", `${pattern} cannot be listed: ${messageOf(error)}`, HINT);
+  }
+}
+
+/** The same, for a path whose files may be yet to come. */
+export function listFilesIfAny(pattern: string): Listed[] {
+  try {
+    return listFiles(pattern);
+  } catch (error) {
+    if (error instanceof DltError && error.code === "no_such_file") return [];
+    throw error;
   }
 }

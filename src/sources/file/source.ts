@@ -1,46 +1,18 @@
-import { type BigIntStats, constants, createReadStream, openSync } from "node:fs";
-import { open } from "node:fs/promises";
+import { constants, createReadStream, openSync } from "node:fs";
 import { Socket } from "node:net";
 import { resolve } from "node:path";
 import { addAbortSignal, type Readable } from "node:stream";
-import { failure, messageOf, usageError } from "../../errors.ts";
+import { failure, usageError } from "../../errors.ts";
 import type { Source, SourceContext } from "../source.ts";
-import { type Input, readOf, type Stored } from "../stream/input.ts";
+import { type Input, readOf } from "../stream/input.ts";
 import { inBrief } from "../stream/words.ts";
 import type { StreamOptions } from "../stream/options.ts";
 import { openStream } from "../stream/source.ts";
-import { type Listed, listFiles } from "./list.ts";
+import { Follower } from "./follower.ts";
+import { type Listed, listFiles, listFilesIfAny } from "./list.ts";
+import { openFile, stampOf, unreadable } from "./open.ts";
 
 const STANDARD_INPUT = "standard input";
-/** A file that changed this recently could change again within one tick of the file system's clock. */
-const SETTLING_MS = 20;
-
-const stampOf = ({ size, mtimeNs, ctimeNs, ino }: BigIntStats) => `${size} ${mtimeNs} ${ctimeNs} ${ino}`;
-
-const unreadable = (origin: string) => (error: unknown) => {
-  throw failure("unreadable_input", `${origin} cannot be read: ${messageOf(error)}`, "Check that you may read it.");
-};
-
-/** Reads as far as the file reached when it was opened, and from the same file even if it is renamed meanwhile. */
-async function openFile(path: string): Promise<Stored> {
-  const file = await open(path).catch(unreadable(path));
-  const stats = await file.stat({ bigint: true });
-  const size = Number(stats.size);
-  let position = 0;
-  return {
-    size,
-    stamp: Date.now() - Number(stats.ctimeMs) > SETTLING_MS ? stampOf(stats) : undefined,
-    async read(into) {
-      if (position === size) return 0;
-      const length = Math.min(into.length, size - position);
-      const { bytesRead } = await file.read(into, 0, length, position).catch(unreadable(path));
-      position += bytesRead;
-      return bytesRead;
-    },
-    rewind: () => void (position = 0),
-    close: () => file.close(),
-  };
-}
 
 function pipeInput(origin: string, connect: () => Readable): Input {
   return {
@@ -80,7 +52,7 @@ function claimStandardInput(): void {
 }
 
 export function openFiles(
-  options: StreamOptions & { path: string | string[] },
+  options: StreamOptions & { path: string | string[]; follow?: boolean },
   context: SourceContext,
 ): Promise<Source> {
   const paths = [options.path].flat().map((path) => (path === "-" ? path : resolve(context.directory, path)));
@@ -90,9 +62,20 @@ export function openFiles(
   return openStream(options, context, {
     label: inBrief(names),
     address: paths.join("\n"),
-    list() {
-      const inputs = paths.flatMap((path) => (path === "-" ? standardInput : listFiles(path).map(inputOf)));
-      return [...new Map(inputs.map((input) => [input.origin, input])).values()];
+    list: (purpose) => list(options.follow && purpose === "look" ? listFilesIfAny : listFiles),
+    live(sweep) {
+      if (!options.follow || !sweep.pass.follow) return undefined;
+      const pipe = list(listFilesIfAny).find(({ size }) => size === null);
+      if (!pipe) return new Follower(paths, sweep).units();
+      // A pipe is read as it comes in any case.
+      if (paths.length === 1) return undefined;
+      const message = `${pipe.origin} is a pipe, which cannot be followed together with other paths.`;
+      throw usageError("bad_follow", message, "Give it a source of its own.");
     },
   });
+
+  function list(find: typeof listFiles): Input[] {
+    const inputs = paths.flatMap((path) => (path === "-" ? standardInput : find(path).map(inputOf)));
+    return [...new Map(inputs.map((input) => [input.origin, input])).values()];
+  }
 }

@@ -9,6 +9,7 @@ export const fileSource = defineSource({
     path: oneOrMore(z.string().min(1))
       .describe('Files, folders or globs, plain or compressed with gzip or zstd; "-" is standard input')
       .meta({ path: true }),
+    follow: z.boolean().default(false).describe("Under sync, keep reading as the files grow, rotate and appear"),
     ...streamOptions,
   }),
   open: async (options, context) => (await import("./source.ts")).openFiles(options, context),

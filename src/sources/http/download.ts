@@ -5,6 +5,7 @@ import type { Pass } from "../source.ts";
 import { readOf, type Stored } from "../stream/input.ts";
 
 type Headers = Record<string, string>;
+type Fetching = Pick<Pass, "signal" | "retry">;
 
 /** A date counts in seconds, so it only names the content once that second is over. */
 function settledDate({ "last-modified": modified, date }: IncomingHttpHeaders): string | undefined {
@@ -34,7 +35,7 @@ class Download implements AsyncIterator<Buffer> {
   readonly size: number | undefined;
   readonly #url: string;
   readonly #headers: Headers;
-  readonly #pass: Pass;
+  readonly #pass: Fetching;
   readonly #first: IncomingHttpHeaders;
   #reply: Reply;
   #body: AsyncIterator<Buffer> | undefined;
@@ -42,7 +43,7 @@ class Download implements AsyncIterator<Buffer> {
   /** Where the next bytes of the present reply belong. A server that ignores Range starts again from 0. */
   #position = 0;
 
-  constructor(url: string, headers: Headers, pass: Pass, reply: Reply) {
+  constructor(url: string, headers: Headers, pass: Fetching, reply: Reply) {
     this.#url = url;
     this.#headers = headers;
     this.#pass = pass;
@@ -102,11 +103,11 @@ class Download implements AsyncIterator<Buffer> {
 export async function download(
   url: string,
   headers: Headers,
-  pass: Pass,
+  pass: Fetching,
   loaded: string | undefined,
 ): Promise<Stored | undefined> {
   const conditional = { ...headers, ...(JSON.parse(loaded ?? "{}") as Headers) };
-  const reply = await pass.retry(() => get(url, { headers: conditional, signal: pass.signal }));
+  const reply = await pass.retry(() => get(url, { headers: conditional, signal: pass.signal, mayTrickle: true }));
   const stamp = stampOf(reply.headers);
   if (loaded && (reply.status === 304 || stamp === loaded)) return void reply.discard();
   const body = new Download(url, headers, pass, reply);

@@ -1,26 +1,28 @@
-import { displayUrl } from "../../net/http.ts";
+import { displayUrl } from "../../net/url.ts";
 import type { Source, SourceContext } from "../source.ts";
 import type { Input } from "../stream/input.ts";
 import type { StreamOptions } from "../stream/options.ts";
 import { openStream } from "../stream/source.ts";
 import { inBrief } from "../stream/words.ts";
 import { download } from "./download.ts";
+import { addressOf, sourceAddressOf, type UrlOptions, urlsOf } from "./urls.ts";
 
-type Options = StreamOptions & { url: string | string[]; headers?: Record<string, string> };
+/** A feed adds an input to the ledger with each snapshot, for ever. */
+const MOST_RANGES_READ = 500;
 
-export function openUrls(options: Options, context: SourceContext): Promise<Source> {
+export function openUrls(options: StreamOptions & UrlOptions, context: SourceContext): Promise<Source> {
   const { headers = {} } = options;
-  const urls = [...new Set([options.url].flat())];
-  const inputs = urls.map((url): Input => ({
+  const inputs = urlsOf(options).map((url): Input => ({
     origin: displayUrl(url),
-    address: url,
+    address: addressOf(url),
     size: null,
     open: (pass, loaded) => download(url, headers, pass, loaded),
   }));
   return openStream(options, context, {
     label: inBrief(inputs.map(({ origin }) => origin)),
-    // Without their queries, so that a link that is signed anew for each run does not leave a cache file each time.
-    address: JSON.stringify([inputs.map(({ origin }) => origin), headers]),
+    address: sourceAddressOf(options),
     list: () => inputs,
+    live: (sweep) => sweep.pass.poller?.units(sweep),
+    mostRangesRead: MOST_RANGES_READ + inputs.length,
   });
 }

@@ -14,6 +14,12 @@ export const httpSource = defineSource({
       .optional()
       .describe("Headers to send with each request")
       .meta({ secret: true, advanced: true }),
+    spool_mib: z
+      .number()
+      .positive()
+      .optional()
+      .describe("Under sync, how many MiB of fetched bodies may wait on disk for the destination; 1024 if not set")
+      .meta({ advanced: true }),
     ...streamOptions,
   }),
   open: async (options, context) => (await import("./source.ts")).openUrls(options, context),

@@ -1,5 +1,5 @@
 import { failure, usageError } from "../../errors.ts";
-import { bestFramings, type Judge, type Trial } from "../../protobuf/framing/auto.ts";
+import { bestFramings, isConvincing, type Judge, type Trial } from "../../protobuf/framing/auto.ts";
 import { findFrames } from "../../protobuf/framing/index.ts";
 import { FRAMINGS, type Framing } from "../../protobuf/options.ts";
 import type { Decoder } from "../../table/batch.ts";
@@ -58,7 +58,14 @@ function nothingFits(origin: string, { message, newlineClash }: Chooser): Error 
   );
 }
 
-/** What `auto` makes of an input that is not empty. A cut one may not show its framing yet. */
+/** Whether the few bytes that a stream has brought so far are enough to go by. */
+function showsEarly([trial, rival]: Trial[], content: Content, { newlineClash }: Chooser): boolean {
+  if (!trial || rival || !isConvincing(trial)) return false;
+  // The start of a first line looks like one whole message.
+  return trial.framing !== "single" || (content.growing && newlineClash !== undefined);
+}
+
+/** What `auto` makes of an input. One that is empty, cut or growing may not show its framing yet. */
 export async function chooseFraming(
   content: Content,
   history: History,
@@ -66,11 +73,15 @@ export async function chooseFraming(
 ): Promise<{ framing: Framing; reason?: string } | undefined> {
   const framings = FRAMINGS.filter((framing) => framing !== "newline" || !chooser.newlineClash);
   let best: Trial[] | undefined;
-  for (let size = SAMPLE_BYTES; !best; size = larger(size)) {
-    await content.fill(size);
+  for (let size = SAMPLE_BYTES; !best; size = content.bytes.length < size ? size : larger(size)) {
+    await content.topUp(size);
+    if (content.bytes.length === 0) return undefined;
     const known = framingInLedger(content, history);
     if (known && framings.includes(known)) return { framing: known };
-    best = bestFramings(framings, content.bytes, content.ended, await chooser.judge());
+    const over = content.ended && !content.growing;
+    best = bestFramings(framings, content.bytes, over, await chooser.judge());
+    if (best && !over && content.bytes.length < SAMPLE_BYTES && !showsEarly(best, content, chooser)) best = undefined;
+    if (!best && content.ended) return undefined;
   }
   if (best.length === 1) return { framing: best[0].framing, reason: reasonFor(best[0], chooser.message) };
   if (content.cut) return undefined;

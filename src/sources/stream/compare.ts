@@ -53,13 +53,14 @@ export async function compare(content: Content, candidates: Known[]): Promise<Co
   let hashed = 0;
   for (let live = contenders; (live = live.filter(({ next }) => next)).length > 0;) {
     const offset = live.reduce((least, { next }) => Math.min(least, next!.offset), Infinity);
-    while (offset >= content.position + content.bytes.length && !content.ended) {
+    const mayGoOn = live.some(({ next }) => next!.offset === offset && next!.range && isOpen(next!.range));
+    while (offset + Number(mayGoOn) > content.position + content.bytes.length && !content.ended) {
       if (content.bytes.length >= UNIT_BYTES) {
         hash.update(content.bytes.subarray(hashed - content.position));
         await content.pass(content.bytes.length);
         hashed = content.position;
       }
-      await content.fill(UNIT_BYTES);
+      await content.topUp(UNIT_BYTES);
     }
     const at = offset - content.position;
     if (at > content.bytes.length) break;

@@ -3,41 +3,56 @@ import { MIB } from "../../limits.ts";
 import { CUT_INPUT, inflated } from "./inflate.ts";
 import { concatReads, type Read, type Stored } from "./input.ts";
 import { Spool } from "./spool.ts";
+import { Trickle } from "./trickle.ts";
 
 export const UNIT_BYTES = 4 * MIB;
 /** How much is read of an input to tell what it is. */
 export const SAMPLE_BYTES = 64 * 1024;
+/** How long bytes that come slowly wait for more to share their unit. */
+export const GATHER_MS = 40;
 
-const copyOf = (bytes: Buffer) => Buffer.from(new Uint8Array(bytes).buffer);
+/** In memory of its own, never in Node's shared pool. */
+function joined(parts: Buffer[]): Buffer {
+  const bytes = Buffer.allocUnsafeSlow(parts.reduce((sum, part) => sum + part.length, 0));
+  parts.reduce((at, part) => at + part.copy(bytes, at), 0);
+  return bytes;
+}
 
 /** A window on the decompressed bytes of an open input. */
 export class Content {
   readonly origin: string;
+  readonly stored: Stored;
   /** What has been read and not yet taken. */
   bytes: Buffer = Buffer.alloc(0);
   /** Where `bytes` starts. */
   position = 0;
-  /** Nothing follows `bytes`. */
+  /** Nothing follows `bytes`, for now. */
   ended = false;
   /** A compressed file stops short, so more should have followed. */
   cut = false;
+  compressed = false;
 
-  readonly #stored: Stored;
   readonly #signal: AbortSignal;
   readonly #spool = new Spool();
   #read: Read | undefined;
+  #trickle: Trickle | undefined;
   #storedBytes = 0;
   #inflatedBytes = 0;
 
   constructor(stored: Stored, origin: string, signal: AbortSignal) {
-    this.#stored = stored;
+    this.stored = stored;
     this.origin = origin;
     this.#signal = signal;
   }
 
+  /** Its writer may be in the middle of a message. A compressed file shows that by being `cut`. */
+  get growing(): boolean {
+    return this.stored.growing === true && !this.compressed;
+  }
+
   /** The input really ends where `bytes` does. */
   get final(): boolean {
-    return this.ended && !this.cut;
+    return this.ended && !this.cut && !this.growing;
   }
 
   /** About how many stored bytes lie before `position`. */
@@ -49,6 +64,7 @@ export class Content {
   async fill(size: number): Promise<void> {
     if (this.ended || this.bytes.length >= size) return;
     const read = (this.#read ??= await this.#open());
+    if (!this.stored.rewind) return this.#gather(size, size - this.bytes.length, 0);
     const buffer = Buffer.allocUnsafeSlow(size);
     let filled = this.bytes.copy(buffer);
     while (filled < size && !this.ended) {
@@ -60,18 +76,26 @@ export class Content {
     this.bytes = buffer.subarray(0, filled);
   }
 
+  /** Like `fill`, but from a slow stream it settles for what comes in a moment, once `least` new bytes have. */
+  async topUp(size: number, least = 1): Promise<void> {
+    if (this.stored.rewind || this.ended || this.bytes.length >= size) return this.fill(size);
+    this.#read ??= await this.#open();
+    // Each time copies the window, so a long message is looked at less and less often.
+    await this.#gather(size, least, GATHER_MS * (1 + this.bytes.length / MIB));
+  }
+
   /** The next `size` bytes of the window, in memory that nothing here uses again. The smaller part is copied. */
   take(size: number): Buffer {
     const taken = this.bytes.subarray(0, size);
     this.#drop(size);
-    if (2 * size < taken.buffer.byteLength) return copyOf(taken);
-    this.bytes = copyOf(this.bytes);
+    if (2 * size < taken.buffer.byteLength) return joined([taken]);
+    this.bytes = joined([this.bytes]);
     return taken;
   }
 
   /** Moves past `size` bytes of the window, in a way that `seek` can undo. */
   async pass(size: number): Promise<void> {
-    if (!this.#stored.rewind) await this.#spool.append(this.bytes.subarray(0, size));
+    if (!this.stored.rewind) await this.#spool.append(this.bytes.subarray(0, size));
     this.#drop(size);
   }
 
@@ -85,9 +109,15 @@ export class Content {
     }
   }
 
+  /** At the end of a plain file: gives back the memory around the window, and is ready for the file to grow. */
+  awaitGrowth(): void {
+    this.bytes = joined([this.bytes]);
+    this.ended = false;
+  }
+
   async close(): Promise<void> {
     await this.#spool.close();
-    await this.#stored.close();
+    await this.stored.close();
   }
 
   #drop(size: number): void {
@@ -95,14 +125,25 @@ export class Content {
     this.position += size;
   }
 
+  async #gather(size: number, least: number, patienceMs: number): Promise<void> {
+    const trickle = (this.#trickle ??= new Trickle(this.#read!));
+    const had = this.bytes.length;
+    await trickle.wait(least);
+    await trickle.wait(size - this.bytes.length, patienceMs);
+    this.bytes = joined([this.bytes, ...trickle.take()]);
+    this.ended = trickle.ended;
+    // A stream that fails at once gave nothing to trust. From one that has run well, the last bytes still load.
+    if (this.position === 0 || this.bytes.length < had + least) trickle.check();
+  }
+
   async #goBack(position: number): Promise<void> {
-    if (this.#stored.rewind) {
-      this.#stored.rewind();
+    if (this.stored.rewind) {
+      this.stored.rewind();
       this.#read = undefined;
       this.position = 0;
     } else {
       await this.#spool.append(this.bytes);
-      this.#read = concatReads(this.#spool.from(position), this.ended ? async () => 0 : this.#read!);
+      this.#trickle = new Trickle(concatReads(this.#spool.from(position), this.#trickle!.rest()));
       this.position = position;
     }
     this.bytes = Buffer.alloc(0);
@@ -112,15 +153,16 @@ export class Content {
   async #open(): Promise<Read> {
     this.#storedBytes = this.#inflatedBytes = 0;
     const counted: Read = async (into) => {
-      const size = await this.#stored.read(into);
+      const size = await this.stored.read(into);
       this.#storedBytes += size;
       return size;
     };
-    const read = await inflated(counted, this.origin, this.#stored.encodings);
+    const { read, layers } = await inflated(counted, this.origin, this.stored.encodings);
+    this.compressed = layers > 0;
     return async (into) => {
       const size = await read(into).catch((error: unknown) => {
         // A file may still be being written, but a download or a pipe that stops short has failed.
-        this.cut = error instanceof DltError && error.code === CUT_INPUT && this.#stored.rewind !== undefined;
+        this.cut = error instanceof DltError && error.code === CUT_INPUT && this.stored.rewind !== undefined;
         if (!this.cut) throw error;
         return 0;
       });

@@ -25,18 +25,36 @@ function* shortHashOffsets(length: number): Generator<number> {
   }
 }
 
-/** Adds a range's bytes to the hash of all that came before them, and gives what the ledger keeps of that. */
-export function fingerprint(hash: Hash, bytes: Buffer, open: boolean): Pick<Range, "digest" | "details"> {
-  let details = "";
+const shortHashesOf = ({ details }: Pick<Range, "details">) => details.replace(OPEN, "");
+
+/**
+ * Adds a range's bytes to the hash of all that came before them, and gives what the ledger keeps of that. Where the
+ * bytes lengthen a range, the result is the same as if they had been part of it from the start.
+ */
+export function fingerprint(
+  hash: Hash,
+  bytes: Buffer,
+  open: boolean,
+  lengthens?: Range,
+): Pick<Range, "digest" | "details"> {
+  const before = lengthens ? lengthens.end - lengthens.start : 0;
+  let details = lengthens ? shortHashesOf(lengthens) : "";
   let hashed = 0;
-  for (const offset of shortHashOffsets(bytes.length)) {
-    details += digestOf(hash.update(bytes.subarray(hashed, offset))).slice(0, SHORT_DIGITS);
-    hashed = offset;
+  for (const offset of shortHashOffsets(before + bytes.length)) {
+    if (offset < before) continue;
+    details += digestOf(hash.update(bytes.subarray(hashed, offset - before))).slice(0, SHORT_DIGITS);
+    hashed = offset - before;
   }
   return { digest: digestOf(hash.update(bytes.subarray(hashed))), details: open ? details + OPEN : details };
 }
 
 export const isOpen = (range: Range): boolean => range.details.endsWith(OPEN);
+
+/** Whether `range` is the earlier one, or what lengthening has made of it. */
+export function isPartOf(earlier: Pick<Range, "start" | "end" | "digest" | "details">, range: Range): boolean {
+  if (range.start !== earlier.start || range.end < earlier.end) return false;
+  return range.end === earlier.end ? range.digest === earlier.digest : range.details.startsWith(shortHashesOf(earlier));
+}
 
 /** A quick test of whether an input's first range may agree with content that starts with `head`. */
 export function mayAgreeWith(head: Buffer): (first: Range) => boolean {

@@ -70,13 +70,17 @@ async function* inflate(read: Read, format: string, origin: string): AsyncGenera
   if (!over) yield* output(engine, () => engine.on("end", rest).end());
 }
 
-/** The first bytes of `read` in hex, and a reader that still starts with them. */
+const mayBeMagic = (head: string) => MAGIC.some(([magic]) => magic.length > head.length && magic.startsWith(head));
+
+/** The first bytes of `read` in hex, and a reader that still starts with them. It waits for no more than it needs. */
 async function sniff(read: Read): Promise<[string, Read]> {
   const buffer = Buffer.alloc(HEAD_BYTES);
   let size = 0;
   let cut: unknown;
   try {
-    for (let got = -1; got !== 0 && size < HEAD_BYTES; size += got) got = await read(buffer.subarray(size));
+    for (let got = -1; got !== 0 && mayBeMagic(buffer.toString("hex", 0, size)); size += got) {
+      got = await read(buffer.subarray(size));
+    }
   } catch (error) {
     cut = error;
   }
@@ -91,13 +95,17 @@ async function sniff(read: Read): Promise<[string, Read]> {
 }
 
 /** Takes off every layer of compression. gzip and zstd go by their magic bytes, whatever `encodings` claims. */
-export async function inflated(read: Read, origin: string, encodings: string[] = []): Promise<Read> {
+export async function inflated(
+  read: Read,
+  origin: string,
+  encodings: string[] = [],
+): Promise<{ read: Read; layers: number }> {
   for (let layer = 0; layer < MOST_LAYERS; layer++) {
     const [head, whole] = await sniff(read);
     const claimed = /^((x-)?gzip|zstd)$/.test(encodings[layer] ?? "") ? undefined : encodings[layer];
     const format = claimed ?? MAGIC.find(([magic]) => head.startsWith(magic))?.[1];
-    if (!format) return whole;
+    if (!format) return { read: whole, layers: layer };
     read = readOf(inflate(whole, format, origin));
   }
-  return read;
+  return { read, layers: MOST_LAYERS };
 }

@@ -25,6 +25,10 @@ export interface Stored {
   stamp?: string;
   /** Compressions that the source says it has applied, outermost first. */
   encodings?: string[];
+  /** A file that is followed, whose end may be the middle of a message. */
+  growing?: boolean;
+  /** A body that a poll has fetched whole: when, and its hash. */
+  snapshot?: { receivedAt: number; digest: string };
   /** Makes `read` start over. Only files can. */
   rewind?(): void;
   close(): Promise<void> | void;

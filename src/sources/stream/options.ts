@@ -6,8 +6,10 @@ export const streamOptions = {
   ...protobufOptions,
   on_change: z
     .enum(["stop", "append"])
-    .default("stop")
-    .describe("What to do with an input that was edited after it was loaded: stop, or load it again as a new one")
+    .optional()
+    .describe(
+      "For an input that was edited after it was loaded: stop (usual), or append it as a new one (a polled URL)",
+    )
     .meta({ advanced: true }),
 };
 

@@ -4,7 +4,7 @@ import { usageError } from "../../errors.ts";
 import type { Judge } from "../../protobuf/framing/auto.ts";
 import { openProtobuf } from "../../protobuf/reading.ts";
 import { createDecoder } from "../decoders.ts";
-import type { Pass, Source, SourceContext } from "../source.ts";
+import type { Pass, Source, SourceContext, Unit } from "../source.ts";
 import { judgeBy } from "./choose-framing.ts";
 import { History, layoutOf } from "./history.ts";
 import type { Input } from "./input.ts";
@@ -16,8 +16,12 @@ export interface Inputs {
   label: string;
   /** All that names the inputs, secrets included. Only its hash is stored. */
   address: string;
-  /** Called at the start of each pass. */
-  list(): Input[];
+  /** Called at the start of each pass. A look at what was loaded may find nothing where a load expects inputs. */
+  list(purpose: "load" | "look"): Input[];
+  /** Takes the place of one visit to each input, in a pass that follows or polls. */
+  live?(sweep: Sweep): AsyncIterable<Unit> | undefined;
+  /** Set where a table may have far more inputs than a pass meets. A larger ledger is asked for them one by one. */
+  mostRangesRead?: number;
 }
 
 function tableNameOf(message: string): string {
@@ -26,7 +30,11 @@ function tableNameOf(message: string): string {
 }
 
 /** A source of protobuf frames, wherever its bytes come from. */
-export async function openStream(options: StreamOptions, { home, hasHooks }: SourceContext, inputs: Inputs): Promise<Source> {
+export async function openStream(
+  options: StreamOptions,
+  { home, hasHooks }: SourceContext,
+  inputs: Inputs,
+): Promise<Source> {
   const { message, rows, fields, plan, newlineClash } = await openProtobuf(options, hasHooks);
   const { framing } = options.protobuf;
   if (framing === "newline" && newlineClash) {
@@ -41,7 +49,7 @@ export async function openStream(options: StreamOptions, { home, hasHooks }: Sou
     message,
     newlineClash,
     framing,
-    append: options.on_change === "append",
+    onChange: options.on_change,
     layout: (chosen) => layoutOf(recordKind, chosen),
     judge: () => (judge ??= createDecoder(decoder).then(judgeBy)),
   };
@@ -54,19 +62,23 @@ export async function openStream(options: StreamOptions, { home, hasHooks }: Sou
     recordKind,
     misfitHint: `Check \`message\` (--message) and \`framing\` (--framing): the input may not hold ${message} messages.`,
     measure: "bytes",
-    extent: async (pass) => (await sweepFor(pass)).sweep.extent(inputs.list()),
+    async extent(pass) {
+      const listed = inputs.list("look");
+      if (listed.every(({ size }) => size !== null)) return (await sweepFor(pass)).extent(listed);
+      return { position: null, head: null, lag: null, held: [], gaps: [] };
+    },
     async *units(pass) {
-      const listed = shareOf(inputs.list(), pass.shard);
-      const { sweep, stamps } = await sweepFor(pass);
-      yield* sweep.units(listed);
-      if (!pass.peek) await stamps.write();
+      const sweep = await sweepFor(pass);
+      yield* inputs.live?.(sweep) ?? sweep.units(shareOf(inputs.list(pass.only ? "look" : "load"), pass.shard));
+      if (!pass.peek && !pass.only) await sweep.stamps.write();
     },
   };
 
-  async function sweepFor(pass: Pass): Promise<{ sweep: Sweep; stamps: Stamps }> {
+  async function sweepFor(pass: Pass): Promise<Sweep> {
     const stamps = new Stamps(home, [inputs.address, ...Object.values(pass.shard ?? {})].join("\n"));
-    const [history] = await Promise.all([History.read(pass.ledger), stamps.read()]);
-    return { sweep: new Sweep(pass, settings, history, stamps), stamps };
+    const mostRanges = pass.force ? undefined : inputs.mostRangesRead;
+    const [history] = await Promise.all([History.read(pass.ledger, mostRanges), stamps.read()]);
+    return new Sweep(pass, settings, history, stamps);
   }
 }
 

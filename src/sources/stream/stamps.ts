@@ -1,13 +1,12 @@
 import { hash, randomUUID } from "node:crypto";
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import type { Range } from "../../ledger/entry.ts";
 
-/** An input with this stamp held nothing beyond the ledger's `input`, whose last range had this end and digest. */
-export interface Stamped {
-  stamp: string;
-  input: string;
-  end: number;
-  digest: string;
+/** The last range of the input that was found at an address. */
+export interface Stamped extends Pick<Range, "input" | "start" | "end" | "digest" | "details"> {
+  /** With this stamp, the address held nothing beyond that range. */
+  stamp?: string;
 }
 
 const keyOf = (text: string) => hash("sha256", text).slice(0, 32);
@@ -34,7 +33,19 @@ export class Stamps {
   }
 
   get(address: string): Stamped | undefined {
-    return this.#before[keyOf(address)];
+    const key = keyOf(address);
+    return this.#now[key] ?? this.#before[key];
+  }
+
+  /** Like `get`, for an input that is still there. */
+  keep(address: string): Stamped | undefined {
+    const stamped = this.get(address);
+    if (stamped) this.set(address, stamped);
+    return stamped;
+  }
+
+  delete(address: string): void {
+    delete this.#now[keyOf(address)];
   }
 
   set(address: string, stamped: Stamped): void {
@@ -45,6 +56,7 @@ export class Stamps {
   async write(): Promise<void> {
     const text = JSON.stringify(this.#now);
     if (text === JSON.stringify(this.#before)) return;
+    this.#before = { ...this.#now };
     const draft = `${this.#path}.${randomUUID()}`;
     try {
       await mkdir(dirname(this.#path), { recursive: true });

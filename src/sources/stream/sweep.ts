@@ -4,173 +4,206 @@ import type { Extent, Pass, Unit } from "../source.ts";
 import { type Chooser, chooseFraming } from "./choose-framing.ts";
 import { Content, SAMPLE_BYTES } from "./content.ts";
 import { nextFrames } from "./cut.ts";
+import { isPartOf } from "./fingerprint.ts";
 import { endOf, framingOf, hasGap, type History, type Known } from "./history.ts";
 import type { Input } from "./input.ts";
+import type { StreamOptions } from "./options.ts";
 import { settle } from "./settle.ts";
 import type { Stamped, Stamps } from "./stamps.ts";
-import { unitsOf } from "./units.ts";
-import { inBrief } from "./words.ts";
+import { Cutter } from "./units.ts";
+import { incompleteEvent, inBrief } from "./words.ts";
 
 export interface Settings extends Chooser {
   framing: Framing | "auto";
-  append: boolean;
+  onChange: StreamOptions["on_change"];
   layout(framing: Framing): string;
+}
+
+/** What the start of an input has shown. With neither `cutter` nor `known`, it has no whole frame yet. */
+export interface Opening {
+  framing?: Framing;
+  cutter?: Cutter;
+  /** The input that it is a shorter copy of. */
+  known?: Known;
 }
 
 /** One pass over a source's inputs. */
 export class Sweep {
-  readonly #pass: Pass;
+  readonly pass: Pass;
+  readonly history: History;
+  readonly stamps: Stamps;
   readonly #settings: Settings;
-  readonly #history: History;
-  readonly #stamps: Stamps;
   readonly #announced = new Set<Framing>();
+  #force: boolean;
   /** Stored bytes that needed no loading and are not yet reported, so that idle files make one event. */
   #skipped = 0;
+  /** Stored bytes that have been skipped or cut into units. */
+  #done = 0;
 
   constructor(pass: Pass, settings: Settings, history: History, stamps: Stamps) {
-    this.#pass = pass;
+    this.pass = pass;
+    this.history = history;
+    this.stamps = stamps;
     this.#settings = settings;
-    this.#history = history;
-    this.#stamps = stamps;
+    this.#force = pass.force ?? false;
   }
 
   async *units(inputs: Input[]): AsyncGenerator<Unit> {
-    const { emit, signal, force, only, shard } = this.#pass;
-    const sized = inputs.every(({ size }) => size !== null);
-    emit({ type: "plan", measure: "bytes", total: sized ? inputs.reduce((sum, { size }) => sum + size!, 0) : null });
+    const { emit, signal } = this.pass;
+    this.plan(inputs.every(({ size }) => size !== null) ? inputs.reduce((sum, { size }) => sum + size!, 0) : null);
     for (const input of inputs) {
       try {
         signal.throwIfAborted();
-        yield* this.#visit(input, inputs.length === 1);
+        yield* this.visit(input, inputs.length === 1);
       } catch (error) {
         signal.throwIfAborted();
         if (inputs.length === 1 || !(error instanceof DltError)) throw error;
         emit({ type: "problem", error: reportOf(error) });
       }
     }
-    this.#reportSkipped();
-    if (force && !only && !shard) this.#reportKept();
+    this.endRound();
   }
 
   /** It reads no file, so one that has changed is taken to have grown. */
   extent(inputs: Input[]): Extent {
-    const unknown = { position: null, head: null, lag: null, held: [], gaps: [] };
-    if (inputs.some(({ size }) => size === null)) return unknown;
     let [position, head] = [0, 0];
     for (const { origin, address = origin, size, stamp } of inputs) {
-      const loaded = this.#stillLoaded(this.#stamps.get(address));
-      const known = this.#history.from(origin).at(-1);
+      const loaded = this.#stillLoaded(address);
+      const known = loaded ? this.history.inputs.get(loaded.input) : this.history.from(origin).at(-1);
       head += size!;
       position += loaded && loaded.stamp === stamp ? size! : Math.min(known ? endOf(known) : 0, size!);
     }
     return { position, head, lag: head - position, held: [{ start: 0, end: position }], gaps: [] };
   }
 
-  async *#visit(input: Input, alone: boolean): AsyncGenerator<Unit> {
+  /** Says how many stored bytes lie ahead. */
+  plan(bytes: number | null): void {
+    this.pass.emit({ type: "plan", measure: "bytes", total: bytes === null ? null : this.#done + bytes });
+  }
+
+  skip(bytes: number): void {
+    this.#skipped += bytes;
+    this.#done += bytes;
+  }
+
+  /** Every input has been seen. From here on nothing is forced, and what was loaded counts as old. */
+  endRound(): void {
+    this.#reportSkipped();
+    if (this.#force && !this.pass.only && !this.pass.shard) this.#reportKept();
+    this.#force = false;
+    this.history.age();
+  }
+
+  /** The stamp that an input had when it held nothing that the ledger lacks. */
+  async loadedStamp(address: string): Promise<string | undefined> {
+    const stamped = this.stamps.keep(address);
+    if (stamped) await this.history.recall([stamped.input]);
+    return this.#stillLoaded(address)?.stamp;
+  }
+
+  /** Notes which input is at an address, with a stamp if the ledger is about to have all of it. */
+  note(address: string, input: string, stamp: string | undefined): void {
+    const last = this.history.inputs.get(input)?.ranges.at(-1);
+    if (!last) return;
+    const { start, end, digest, details } = last;
+    this.stamps.set(address, { stamp, input, start, end, digest, details });
+  }
+
+  /** Loads what one input has now. */
+  async *visit(input: Input, alone = false): AsyncGenerator<Unit> {
     const { origin, address = origin } = input;
-    const loaded = this.#stillLoaded(this.#stamps.get(address));
-    const stored = await input.open(this.#pass, loaded?.stamp);
-    if (!stored) {
-      this.#stamps.set(address, loaded!);
-      this.#skipped += input.size ?? 0;
-      return;
-    }
-    if (alone && input.size === null && stored.size) {
-      this.#pass.emit({ type: "plan", measure: "bytes", total: stored.size });
-    }
-    const content = new Content(stored, origin, this.#pass.signal);
+    const stored = await input.open(this.pass, await this.loadedStamp(address));
+    if (!stored) return this.skip(input.size ?? 0);
+    if (alone && input.size === null && stored.size) this.plan(stored.size);
+    const content = new Content(stored, origin, this.pass.signal);
     try {
-      const known = yield* this.#load(content, stored.size ?? 0);
-      if (!known || !stored.stamp) return;
-      const { end, digest } = known.ranges.at(-1)!;
-      this.#stamps.set(address, { stamp: stored.stamp, input: known.input, end, digest });
+      const before = this.#done;
+      const { framing, cutter, known } = await this.open(content);
+      if (cutter) yield* this.cut(cutter);
+      this.skip(Math.max(0, (stored.size ?? 0) - (this.#done - before)));
+      if (this.pass.only) return;
+      const incomplete = known && !content.cut ? undefined : incompleteEvent(content, framing, cutter?.blank);
+      if (incomplete) this.pass.emit(incomplete);
+      const name = (cutter ?? known)?.input;
+      if (name) this.note(address, name, incomplete ? undefined : stored.stamp);
     } finally {
       await content.close();
     }
   }
 
-  /** Gives the known input that holds all of the content, if one now does. */
-  async *#load(content: Content, storedSize: number): AsyncGenerator<Unit, Known | undefined> {
-    const { emit, force = false } = this.#pass;
-    const history = this.#history;
+  /** Holds content against the history, and moves its window to where loading starts. */
+  async open(content: Content): Promise<Opening> {
+    const { history, pass } = this;
     const framing = await this.#framingOf(content);
     const first = framing && (await nextFrames(content, framing, SAMPLE_BYTES));
     if (!framing || !first?.count) {
       content.take(first?.end ?? 0);
-      this.#reportIncomplete(content, framing);
-      this.#skipped += storedSize;
-      return undefined;
+      return { framing };
     }
-
     const layout = this.#settings.layout(framing);
-    const firstRecord = content.bytes.subarray(first.startOf(0), first.endOf(0));
-    const firstEnd = first.count > 1 ? first.headOf(1) : first.end;
-    const { append } = this.#settings;
-    const verdict = await settle({ content, firstRecord, firstEnd, layout, history, force, append, emit });
-    if (verdict.action === "skip") {
-      this.#skipped += storedSize;
-      if (content.cut) this.#reportIncomplete(content, framing);
-      return content.cut ? undefined : verdict.known;
-    }
-
+    const polled = pass.poller !== undefined;
+    const verdict = await settle({
+      content,
+      firstRecord: content.bytes.subarray(first.startOf(0), first.endOf(0)),
+      firstEnd: first.count > 1 ? first.headOf(1) : first.end,
+      framing,
+      layout,
+      history,
+      force: this.#force,
+      onChange: this.#settings.onChange ?? (polled ? "next" : "stop"),
+      emit: pass.emit,
+    });
+    if (verdict.action === "skip") return { framing, known: verdict.known };
+    if (pass.only && !(verdict.action === "replace" && verdict.old.input === verdict.input)) return { framing };
     if (verdict.action === "replace") history.forget(verdict.old);
     await content.seek(verdict.action === "continue" ? endOf(verdict.known) : 0);
-    let reported = content.storedPosition;
-    this.#skipped += reported;
-    for await (const unit of unitsOf(content, framing, layout, verdict)) {
+    this.skip(content.storedPosition);
+    return { framing, cutter: new Cutter(content, framing, layout, verdict) };
+  }
+
+  async *cut(cutter: Cutter): AsyncGenerator<Unit> {
+    // A check of old ranges must not wait for the end of a stream that has none.
+    const wanted = this.pass.only?.filter(({ input }) => input === cutter.input);
+    for await (const unit of cutter.units(wanted?.reduce((most, { end }) => Math.max(most, end), 0))) {
       this.#reportSkipped();
-      history.add(unit.range, true);
-      reported += unit.progress;
+      this.history.add(unit.range, true);
+      this.#done += unit.progress;
       yield unit;
     }
-    this.#skipped += Math.max(0, storedSize - reported);
-    if (this.#reportIncomplete(content, framing)) return undefined;
-    return verdict.action === "continue" ? verdict.known : history.inputs.get(verdict.input);
   }
 
   async #framingOf(content: Content): Promise<Framing | undefined> {
     if (this.#settings.framing !== "auto") return this.#settings.framing;
-    await content.fill(SAMPLE_BYTES);
-    if (content.bytes.length === 0) return undefined;
-    const choice = await chooseFraming(content, this.#history, this.#settings);
+    const choice = await chooseFraming(content, this.history, this.#settings);
     if (choice?.reason && !this.#announced.has(choice.framing)) {
       this.#announced.add(choice.framing);
       const message = `Chose ${choice.framing} framing for ${content.origin}: ${choice.reason}.`;
-      this.#pass.emit({ type: "notice", level: "info", message });
+      this.pass.emit({ type: "notice", level: "info", message });
     }
     return choice?.framing;
   }
 
   /** A stamp counts only while the ledger has what it stands for, read as it would be today. */
-  #stillLoaded(stamped: Stamped | undefined): Stamped | undefined {
-    const known = stamped && this.#history.inputs.get(stamped.input);
-    if (!known || this.#pass.force || hasGap(known)) return undefined;
+  #stillLoaded(address: string): Stamped | undefined {
+    const stamped = this.stamps.get(address);
+    const known = stamped && this.history.inputs.get(stamped.input);
+    if (!known || this.#force || hasGap(known)) return undefined;
     const { framing } = this.#settings;
     const layout = this.#settings.layout(framing === "auto" ? framingOf(known.ranges[0]) : framing);
     if (known.ranges.some((range) => range.layout !== layout)) return undefined;
-    return known.ranges.some(({ end, digest }) => end === stamped.end && digest === stamped.digest)
-      ? stamped
-      : undefined;
-  }
-
-  #reportIncomplete({ origin, position: offset, bytes, cut }: Content, framing: Framing | undefined): boolean {
-    if (bytes.length === 0 && !cut) return false;
-    const where = cut ? "before its compressed data does" : `inside the ${framing} frame at offset ${offset}`;
-    const message = `${origin} ends ${where}. The rest loads once it is whole.`;
-    this.#pass.emit({ type: "incomplete", origin, offset, message });
-    return true;
+    return known.ranges.some((range) => isPartOf(stamped, range)) ? stamped : undefined;
   }
 
   #reportSkipped(): void {
-    if (this.#skipped > 0) this.#pass.emit({ type: "skip", progress: this.#skipped });
+    if (this.#skipped > 0) this.pass.emit({ type: "skip", progress: this.#skipped });
     this.#skipped = 0;
   }
 
   #reportKept(): void {
-    const kept = [...this.#history.inputs.values()].filter(({ fresh }) => !fresh);
+    const kept = [...this.history.inputs.values()].filter((known) => !this.history.isFresh(known));
     if (kept.length === 0) return;
     const origins = inBrief(kept.map(({ ranges }) => ranges.at(-1)!.origin));
     const message = `--force kept the rows of content that it could not read again, from ${origins}.`;
-    this.#pass.emit({ type: "notice", level: "warning", message });
+    this.pass.emit({ type: "notice", level: "warning", message });
   }
 }

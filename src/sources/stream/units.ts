@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
-import type { Frames } from "../../protobuf/framing/frames.ts";
+import { createHash, type Hash } from "node:crypto";
+import type { Range } from "../../ledger/entry.ts";
 import { endsOpen, unpack } from "../../protobuf/framing/index.ts";
 import type { Framing } from "../../protobuf/options.ts";
 import type { Unit } from "../source.ts";
@@ -14,31 +14,73 @@ const BEYOND = Number.MAX_SAFE_INTEGER;
 type Loading = Exclude<Verdict, { action: "skip" }>;
 type Replacing = Extract<Verdict, { action: "replace" }>;
 
-/** Cuts the rest of the content into units. It leaves in the window what is not a whole frame. */
-async function* cutUnits(content: Content, framing: Framing, layout: string, verdict: Loading): AsyncGenerator<Unit> {
-  const continuing = verdict.action === "continue";
-  const input = continuing ? verdict.known.input : verdict.input;
-  const hash = continuing ? verdict.hash : createHash("sha256");
-  const oldEnds = verdict.action === "replace" && verdict.sameContent ? verdict.old.ranges.map(({ end }) => end) : [];
-  let open = continuing && isOpen(verdict.known.ranges.at(-1)!);
-  let frames: Frames;
-  for (let old = 0; ;) {
-    const { position: start, storedPosition } = content;
-    while (oldEnds[old] <= start) old++;
-    frames = await nextFrames(content, framing, old < oldEnds.length ? oldEnds[old] - start : UNIT_BYTES, Number(open));
-    if (frames.count === 0) break;
-    open = endsOpen(framing, frames);
-    const bytes = content.take(frames.end);
-    const storedBytes = Math.max(0, content.storedPosition - storedPosition);
-    yield {
-      range: { input, start, end: content.position, layout, origin: content.origin, ...fingerprint(hash, bytes, open) },
-      records: unpack(framing, frames.records(bytes, start)),
-      receivedAt: Date.now(),
-      storedBytes,
-      progress: storedBytes,
-    };
+/** Cuts content into units. It keeps the running hash, so it can go on when the content has grown. */
+export class Cutter {
+  readonly content: Content;
+  readonly input: string;
+  /** The range that ends where the window starts. */
+  last: Range | undefined;
+  /** How many bytes at the start of the window are only line ends, once the units have run out. */
+  blank = 0;
+
+  readonly #framing: Framing;
+  readonly #layout: string;
+  readonly #hash: Hash;
+  #replacing: Replacing | undefined;
+
+  constructor(content: Content, framing: Framing, layout: string, verdict: Loading) {
+    const continuing = verdict.action === "continue";
+    this.content = content;
+    this.input = continuing ? verdict.known.input : verdict.input;
+    this.last = continuing ? verdict.known.ranges.at(-1) : undefined;
+    this.#framing = framing;
+    this.#layout = layout;
+    this.#hash = continuing ? verdict.hash : createHash("sha256");
+    this.#replacing = verdict.action === "replace" ? verdict : undefined;
   }
-  content.take(Math.min(frames.end, content.bytes.length));
+
+  /** It leaves in the window what is not a whole frame. With `until`, it reads no further than it must to get there. */
+  async *units(until = Infinity): AsyncGenerator<Unit> {
+    const units = this.#cut(until);
+    yield* this.#replacing ? replacing(units, this.content, this.#replacing) : units;
+    this.#replacing = undefined;
+  }
+
+  async *#cut(until: number): AsyncGenerator<Unit> {
+    const { content, input } = this;
+    const [framing, layout] = [this.#framing, this.#layout];
+    const oldEnds = this.#replacing?.sameContent ? this.#replacing.old.ranges.map(({ end }) => end) : [];
+    for (let old = 0; content.position < until;) {
+      const { position, storedPosition, origin } = content;
+      while (oldEnds[old] <= position) old++;
+      const size = old < oldEnds.length ? oldEnds[old] - position : UNIT_BYTES;
+      // However slowly the bytes come, a range that is replaced must be read whole.
+      if (this.#replacing) await content.fill(size);
+      const frames = await nextFrames(content, framing, size, this.last && isOpen(this.last) ? 1 : 0);
+      this.blank = frames.count === 0 ? Math.min(frames.end, content.bytes.length) : 0;
+      if (frames.count === 0) return;
+      const bytes = content.take(frames.end);
+      const lengthens = this.#mayLengthen() ? this.last : undefined;
+      const hashes = fingerprint(this.#hash, bytes, endsOpen(framing, frames), lengthens);
+      const storedBytes = Math.max(0, content.storedPosition - storedPosition);
+      this.last = { input, start: lengthens?.start ?? position, end: content.position, layout, origin, ...hashes };
+      yield {
+        range: this.last,
+        lengthens,
+        records: unpack(framing, frames.records(bytes, position)),
+        receivedAt: content.stored.snapshot?.receivedAt ?? Date.now(),
+        storedBytes,
+        progress: storedBytes,
+      };
+    }
+  }
+
+  /** A snapshot ends a range of its own, by which it is known if it is offered again. */
+  #mayLengthen(): boolean {
+    const { content, last } = this;
+    if (!last || this.#replacing || content.stored.snapshot) return false;
+    return last.origin === content.origin && content.position - last.start <= UNIT_BYTES;
+  }
 }
 
 /** Says of each unit what it replaces. Each is held until the next is cut, since the last replaces all beyond it. */
@@ -54,11 +96,7 @@ async function* replacing(units: AsyncIterable<Unit>, content: Content, { old, i
     // Under a new name, nothing would tie leftovers to this input after a kill, so the old one goes all at once.
     else if (start === 0) unit.replaces = { range: { input: old.input, start, end: BEYOND } };
   }
-  if (held?.replaces && content.final && held.range.end < endOf(old)) held.replaces.range.end = BEYOND;
+  const shrank = held && content.ended && !content.cut && held.range.end < endOf(old);
+  if (shrank && held?.replaces) held.replaces.range.end = BEYOND;
   if (held) yield held;
-}
-
-export function unitsOf(content: Content, framing: Framing, layout: string, verdict: Loading): AsyncIterable<Unit> {
-  const units = cutUnits(content, framing, layout, verdict);
-  return verdict.action === "replace" ? replacing(units, content, verdict) : units;
 }

@@ -25,11 +25,14 @@ export function loader() {
   const sorted = () => entries.toSorted((a, b) => a.input.localeCompare(b.input) || a.start - b.start);
   const ledger = { entries: async (prefix) => sorted().filter(({ input }) => input.startsWith(prefix)) };
 
-  function commit({ range, records, replaces }) {
+  function commit({ range, records, replaces, lengthens }) {
+    const before = lengthens && entries.find(({ digest }) => digest === lengthens.digest);
+    entries = entries.filter((entry) => entry !== before);
     if (replaces) entries = entries.filter((entry) => !overlap(entry, replaces.range));
     if (entries.some((entry) => overlap(entry, range))) throw new Error("The range is in the ledger already.");
-    entries.push({ ...range, ids: messagesOf(records).map(idOf) });
-    return entries.at(-1).ids;
+    const ids = messagesOf(records).map(idOf);
+    entries.push({ ...range, ids: [...(before?.ids ?? []), ...ids] });
+    return ids;
   }
 
   function open({ framing = "auto", definition = NOTE, context = {}, ...options }) {

@@ -144,9 +144,9 @@ test("--force keeps old boundaries, reads a copy once, and keeps what is gone", 
   write("a", notes(1, 3));
   write("gone", notes(8, 9));
   await load({ path: "." });
-  write("a", notes(1, 5));
-  await load({ path: "." });
   write("b", notes(1, 5));
+  await load({ path: "." });
+  write("a", notes(1, 5));
   rmSync(path("gone"));
   const { units, of } = await load({ path: ".", force: true });
   expect(units.map(({ range }) => range.end)).toEqual([notes(1, 3).length, notes(1, 5).length]);

@@ -1,0 +1,40 @@
+import type { BigIntStats } from "node:fs";
+import { open } from "node:fs/promises";
+import { failure, messageOf } from "../../errors.ts";
+import type { Stored } from "../stream/input.ts";
+
+/** A file that changed this recently could change again within one tick of the file system's clock. */
+const SETTLING_MS = 20;
+
+export const stampOf = ({ size, mtimeNs, ctimeNs, ino }: BigIntStats): string => `${size} ${mtimeNs} ${ctimeNs} ${ino}`;
+
+/** A stamp that any later change is sure to alter. */
+export const settledStampOf = (stats: BigIntStats): string | undefined =>
+  Math.abs(Date.now() - Number(stats.ctimeMs)) > SETTLING_MS ? stampOf(stats) : undefined;
+
+export const unreadable =
+  (origin: string) =>
+  (error: unknown): never => {
+    throw failure("unreadable_input", `${origin} cannot be read: ${messageOf(error)}`, "Check that you may read it.");
+  };
+
+/** Reads as far as the file reached when it was opened, and from the same file even if it is renamed meanwhile. */
+export async function openFile(path: string): Promise<Stored> {
+  const file = await open(path).catch(unreadable(path));
+  const stats = await file.stat({ bigint: true });
+  const size = Number(stats.size);
+  let position = 0;
+  return {
+    size,
+    stamp: settledStampOf(stats),
+    async read(into) {
+      if (position === size) return 0;
+      const length = Math.min(into.length, size - position);
+      const { bytesRead } = await file.read(into, 0, length, position).catch(unreadable(path));
+      position += bytesRead;
+      return bytesRead;
+    },
+    rewind: () => void (position = 0),
+    close: () => file.close(),
+  };
+}
