@@ -36,6 +36,12 @@ const leanZod = rewrite("lean-zod", /\.ts$/, 'import { z } from "zod"', 'import 
 /** With DEV=true in a user's environment, Ink would look for developer tools and files that the bundle lacks. */
 const noInkDevtools = rewrite("no-ink-devtools", /[\\/]ink[\\/]build[\\/].*\.js$/, "process.env['DEV']", "''");
 
+const BANNER = [
+  'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);',
+  // Node keeps quiet about what a dependency has deprecated only while that is in node_modules.
+  "process.noDeprecation ||= true;",
+].join("");
+
 function commit(): string {
   const { stdout } = spawnSync("git", ["rev-parse", "HEAD"], { cwd: ROOT, encoding: "utf8" });
   return stdout?.trim() || "unknown";
@@ -61,7 +67,7 @@ export async function bundle(): Promise<void> {
       "process.env.DLT_VERSION": JSON.stringify(manifest.version),
       "process.env.DLT_COMMIT": JSON.stringify(commit()),
     },
-    banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+    banner: { js: BANNER },
     alias: {
       "@duckdb/node-bindings": "./build/duckdb-bindings.cjs",
       // The Kafka client's codecs, with their WebAssembly inline instead of in a file beside them.

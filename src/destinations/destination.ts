@@ -48,7 +48,10 @@ export interface LeftOut {
 
 export interface Transaction {
   run: RunSql;
-  /** Keeps other writers of this table's ledger waiting until the transaction ends. Later reads see their commits. */
+  /**
+   * Keeps other writers of this table's ledger waiting until the transaction ends. Later reads see their commits. A
+   * database with no locks instead fails the commit, with the transient error `lost_race`, if another came between.
+   */
   lock(): Promise<void>;
   /** Adds rows to one of dlt's tables. `columns` is all that the table has. */
   append(table: "loads" | "rejects", columns: TableColumn[], chunk: Chunk): Promise<void>;
@@ -79,6 +82,10 @@ export interface Destination {
   lanes: number;
   /** How many encoded bytes make a transaction of a good size. */
   commitBytes: number;
+  /** How long rows wait for more to share their transaction, where that should be longer than a moment. */
+  lingerMs?: number;
+  /** True when `load` leaves out duplicates only. Nothing then needs a unit's input once it is encoded. */
+  refusesNoRow?: boolean;
 
   quote(identifier: string): string;
   /** What the database would take a name for. Two names with the same result are one column. */

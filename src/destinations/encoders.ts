@@ -5,6 +5,7 @@ import type { Encoder } from "./destination.ts";
 const ENCODERS = {
   postgres: () => import("./postgres/encoder.ts"),
   duckdb: () => import("./duckdb/encoder.ts"),
+  bigquery: () => import("./bigquery/encoder.ts"),
 };
 
 export type EncoderName = keyof typeof ENCODERS;

@@ -1,9 +1,14 @@
 import type { z } from "zod";
+import { bigQueryDestination } from "./bigquery/spec.ts";
 import type { Destination, DestinationContext } from "./destination.ts";
 import { duckdbDestination } from "./duckdb/spec.ts";
 import { postgresDestination } from "./postgres/spec.ts";
 
-export const DESTINATIONS = { duckdb: duckdbDestination, postgres: postgresDestination };
+export const DESTINATIONS = {
+  duckdb: duckdbDestination,
+  postgres: postgresDestination,
+  big_query: bigQueryDestination,
+};
 
 export type DestinationType = keyof typeof DESTINATIONS;
 export type DestinationConfig = {

@@ -1,18 +1,21 @@
 import { Allowance } from "./budget.ts";
 import { Condition } from "./condition.ts";
 
-/** How long converted work waits for more to share its transaction. */
 const LINGER_MS = 200;
 
 export interface Stages<Item, Part> {
   sizeOf(item: Item): number;
   /** Runs for several items at once. */
   convert(item: Item): Promise<Part>;
+  /** What a part weighs, where that is not what its item did. */
+  weightOf?(part: Part): number;
   /** Runs in several lanes at once, and must not become durable before `previous` resolves. */
   commit(parts: Part[], previous: Promise<void>): Promise<void>;
   lanes: number;
   /** The size at which a group of parts is complete. */
   groupBytes: number;
+  /** How long converted work waits for more to share its transaction. */
+  lingerMs?: number;
   /** The most that may be between reading and committing. */
   flightBytes: number;
   /** Tells the items' source to stop, because a stage has failed. */
@@ -37,6 +40,7 @@ export async function runPipeline<Item, Part>(items: AsyncIterable<Item>, stages
   let readyBytes = 0;
   let converting = 0;
   let reader: "reading" | "held back" | "done" = "reading";
+  let wantedBytes = 0;
   let lastConverted = Promise.resolve();
   let lastCommitted = Promise.resolve();
 
@@ -47,7 +51,7 @@ export async function runPipeline<Item, Part>(items: AsyncIterable<Item>, stages
 
   async function read(): Promise<void> {
     for await (const item of items) {
-      const bytes = stages.sizeOf(item);
+      const bytes = (wantedBytes = stages.sizeOf(item));
       if (!allowance.fits(bytes)) setReader("held back");
       await allowance.take(bytes);
       setReader("reading");
@@ -67,8 +71,10 @@ export async function runPipeline<Item, Part>(items: AsyncIterable<Item>, stages
     const [outcome] = await Promise.allSettled([converted, previous]);
     if (outcome.status === "rejected") fail(outcome.reason);
     if (outcome.status === "fulfilled" && failures.length === 0) {
-      ready.push({ part: outcome.value, bytes, since: performance.now() });
-      readyBytes += bytes;
+      const weight = stages.weightOf?.(outcome.value) ?? bytes;
+      if (weight !== bytes) allowance.release(bytes - weight);
+      ready.push({ part: outcome.value, bytes: weight, since: performance.now() });
+      readyBytes += weight;
     } else {
       allowance.release(bytes);
     }
@@ -79,8 +85,9 @@ export async function runPipeline<Item, Part>(items: AsyncIterable<Item>, stages
   /** How much longer the next group may wait for parts: 0 when it is complete, undefined when it has none. */
   function lingerMs(): number | undefined {
     if (ready.length === 0) return undefined;
-    if (readyBytes >= stages.groupBytes || (reader !== "reading" && converting === 0)) return 0;
-    return Math.max(ready[0].since + LINGER_MS - performance.now(), 0);
+    const noMore = reader === "done" || (reader === "held back" && !allowance.fits(wantedBytes));
+    if (readyBytes >= stages.groupBytes || (noMore && converting === 0)) return 0;
+    return Math.max(ready[0].since + (stages.lingerMs ?? LINGER_MS) - performance.now(), 0);
   }
 
   async function lane(): Promise<void> {

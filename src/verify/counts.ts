@@ -19,11 +19,11 @@ export async function countDamage(target: Target, { input, gaps }: Extent): Prom
   const column = destination.quote(tie.column);
   // One statement sees one moment, so a load that runs beside it shows no damage.
   const differences = await run(
-    `select tie, sum(surplus) as surplus from (
-       select ${column} as tie, count(*) as surplus from ${destination.names.target} where ${column} is not null group by 1
+    `select tie, sum(counted) as surplus from (
+       select ${column} as tie, count(*) as counted from ${destination.names.target} where ${column} is not null group by 1
        union all
        select ${tie.inLedger}, -row_count from ${destination.names.loads} where table_name = $1 and ${IS_RANGE}
-     ) as counts group by tie having sum(surplus) <> 0 order by tie`,
+     ) as counts group by tie having sum(counted) <> 0 order by tie`,
     [destination.table],
   );
   const entries = differences.length > 0 ? await target.ledger.entries(input) : [];

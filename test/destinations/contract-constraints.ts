@@ -13,48 +13,7 @@ function oneByOne(rows, stored) {
   });
 }
 
-export function constraintCases(fresh) {
-  test("each kind of constraint costs only the row that breaks it", async () => {
-    const destination = await existing(
-      await fresh(),
-      "CREATE TABLE owners (id int PRIMARY KEY)",
-      "INSERT INTO owners VALUES (1)",
-      `CREATE TABLE t (id int PRIMARY KEY, name text NOT NULL, age int CHECK (age >= 0), code text UNIQUE,
-        owner int REFERENCES owners (id))`,
-      "CREATE UNIQUE INDEX by_name ON t (lower(name))",
-      "INSERT INTO t VALUES (0, 'zero', 0, 'z', NULL)",
-    );
-    const first = [
-      [1, "one", null, null, 1],
-      [2, null, 1, null, null],
-      [3, "three", -1, null, null],
-      [4, "four", 1, "z", null],
-    ];
-    const second = [
-      [1, "again", 1, null, null],
-      [5, "five", 1, null, 2],
-      [6, "ZERO", 1, null, null],
-      [null, "no id", 1, null, null],
-      [3, "Three", 3, null, null],
-    ];
-    expect(await load(destination, [first, [], second])).toEqual([
-      refused(1, /name/),
-      refused(2, /age/),
-      refused(3, /code/),
-      refused(0, /id|pkey/, 2),
-      refused(1, /owner/, 2),
-      refused(2, /by_name/, 2),
-      refused(3, /id/, 2),
-    ]);
-    expect(await select(destination, "SELECT name FROM t ORDER BY id")).toEqual([["zero"], ["one"], ["Three"]]);
-  });
-
-  test("a check that cannot be computed refuses the row", async () => {
-    const destination = await existing(await fresh(), "CREATE TABLE t (code text CHECK (CAST(code AS int) > 0))");
-    expect(await load(destination, [[["1"], ["x"], ["2"]]])).toEqual([refused(1)]);
-    expect(await contents(destination)).toEqual([["1"], ["2"]]);
-  });
-
+export function dedupCases(fresh) {
   test("the first row with a key wins, within a load and across loads, and NULL is no key", async () => {
     const dedup = ["day", "name"];
     const destination = await created(await fresh(), { id: "int32", day: "date", name: "text" }, { dedup });
@@ -102,6 +61,49 @@ export function constraintCases(fresh) {
     const leftOut = await Promise.all(both.map((each) => load(each, [rows], { dedup })));
     expect(leftOut.flat()).toEqual(rows.map(([id]) => duplicate(id)));
     expect(await select(both[0], "SELECT count(*), count(DISTINCT id) FROM t")).toEqual([["5000", "5000"]]);
+  });
+}
+
+export function constraintCases(fresh) {
+  test("each kind of constraint costs only the row that breaks it", async () => {
+    const destination = await existing(
+      await fresh(),
+      "CREATE TABLE owners (id int PRIMARY KEY)",
+      "INSERT INTO owners VALUES (1)",
+      `CREATE TABLE t (id int PRIMARY KEY, name text NOT NULL, age int CHECK (age >= 0), code text UNIQUE,
+        owner int REFERENCES owners (id))`,
+      "CREATE UNIQUE INDEX by_name ON t (lower(name))",
+      "INSERT INTO t VALUES (0, 'zero', 0, 'z', NULL)",
+    );
+    const first = [
+      [1, "one", null, null, 1],
+      [2, null, 1, null, null],
+      [3, "three", -1, null, null],
+      [4, "four", 1, "z", null],
+    ];
+    const second = [
+      [1, "again", 1, null, null],
+      [5, "five", 1, null, 2],
+      [6, "ZERO", 1, null, null],
+      [null, "no id", 1, null, null],
+      [3, "Three", 3, null, null],
+    ];
+    expect(await load(destination, [first, [], second])).toEqual([
+      refused(1, /name/),
+      refused(2, /age/),
+      refused(3, /code/),
+      refused(0, /id|pkey/, 2),
+      refused(1, /owner/, 2),
+      refused(2, /by_name/, 2),
+      refused(3, /id/, 2),
+    ]);
+    expect(await select(destination, "SELECT name FROM t ORDER BY id")).toEqual([["zero"], ["one"], ["Three"]]);
+  });
+
+  test("a check that cannot be computed refuses the row", async () => {
+    const destination = await existing(await fresh(), "CREATE TABLE t (code text CHECK (CAST(code AS int) > 0))");
+    expect(await load(destination, [[["1"], ["x"], ["2"]]])).toEqual([refused(1)]);
+    expect(await contents(destination)).toEqual([["1"], ["2"]]);
   });
 
   test("a load does what inserting its rows one by one would do", async () => {

@@ -47,10 +47,16 @@ export async function encoded(destination, lists, { only, dedup = [], role = "ta
 
 export const fill = (transaction, rows) => transaction.load({ ...rows, claim: () => transaction.lock() });
 
+/** Runs a transaction, and again if it loses a race. */
+export const commit = (destination, work) =>
+  destination
+    .transaction(work)
+    .catch((error) => (error.code === "lost_race" ? commit(destination, work) : Promise.reject(error)));
+
 /** Loads lists of rows in one transaction, and gives the rows that were left out. */
 export async function load(destination, lists, options) {
   const rows = await encoded(destination, lists, options);
-  return destination.transaction((transaction) => fill(transaction, rows));
+  return commit(destination, (transaction) => fill(transaction, rows));
 }
 
 export async function select(destination, sql) {

@@ -4,7 +4,7 @@ import { columnsOf, contents, created, creation, existing, load, open, refused }
 
 const addition = (columns) => ({ create: false, columns, key: [], dedup: [] });
 
-export function tableCases(fresh, storage) {
+export function tableCases(fresh) {
   test("a new table is as columnFor foretold, and nothing exists before apply", async () => {
     const destination = await open(await fresh());
     const columns = [
@@ -35,7 +35,9 @@ export function tableCases(fresh, storage) {
       ["2", "new", "7"],
     ]);
   });
+}
 
+export function standardTableCases(fresh, storage) {
   test("two loaders may make the same change at once", async () => {
     const config = await fresh();
     await existing(config, "CREATE SCHEMA sales");

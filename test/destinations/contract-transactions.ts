@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { DltError } from "../../src/errors.ts";
-import { columnsOf, contents, created, creation, encoded, fill, open, select } from "./contract-support.ts";
+import { columnsOf, commit, contents, created, creation, encoded, fill, open, select } from "./contract-support.ts";
 
-export function transactionCases(fresh) {
+/** `alias` is another name for the table `t`, where the database has one. */
+export function transactionCases(fresh, alias) {
   test("rows and ledger commit together or not at all, and chunks can be used again", async () => {
     const destination = await created(await fresh(), { note: "text" });
     await destination.apply("loads", creation(columnsOf({ id: "int64", raw: "bytes" })));
@@ -38,6 +39,43 @@ export function transactionCases(fresh) {
     expect(await contents(destination)).toEqual([]);
   });
 
+  test("a fault of the database is a DltError, and the next call works", async () => {
+    const destination = await created(await fresh(), { id: "int32" });
+    const rows = await encoded(destination, [[[1]]]);
+    await expect(destination.run("SELECT * FROM missing")).rejects.toBeInstanceOf(DltError);
+    await destination.run("DROP TABLE t");
+    await expect(destination.transaction((transaction) => fill(transaction, rows))).rejects.toBeInstanceOf(DltError);
+    expect(await destination.describe("target")).toBeUndefined();
+  });
+
+  test("lock makes writers take turns, and each sees what the last committed", async () => {
+    const config = await fresh();
+    const writers = [await created(config, { id: "int32" }), await open(config, alias), await open(config)];
+    const appendNext = async (transaction) => {
+      await transaction.run("SELECT * FROM t");
+      await transaction.lock();
+      const [{ n }] = await transaction.run("SELECT count(*) AS n FROM t");
+      await sleep(10);
+      await transaction.run(`INSERT INTO t VALUES (${n})`);
+    };
+    await Promise.all(writers.map((writer) => commit(writer, appendNext)));
+    expect(await contents(writers[0])).toEqual([["0"], ["1"], ["2"]]);
+  });
+
+  test("close ends an open transaction without committing", async () => {
+    const config = await fresh();
+    const destination = await created(config, { id: "int32" });
+    const rows = await encoded(destination, [[[1]]]);
+    const cutShort = destination.transaction(async (transaction) => {
+      await fill(transaction, rows);
+      await destination.close();
+    });
+    await expect(cutShort).rejects.toBeInstanceOf(DltError);
+    expect(await contents(await open(config))).toEqual([]);
+  });
+}
+
+export function standardParameterCases(fresh) {
   test("parameters are values, and take the type of what they are compared with", async () => {
     const destination = await created(await fresh(), { id: "int64", note: "text", raw: "bytes" });
     const [id, note] = ["-9223372036854775807", "'; DROP TABLE t; -- $1 \\ é"];
@@ -56,40 +94,5 @@ export function transactionCases(fresh) {
     expect([...raw]).toEqual([0, 255]);
     const [{ n, total }] = await destination.run("SELECT count(*) AS n, sum(id) AS total FROM t");
     expect([BigInt(n), BigInt(total)]).toEqual([2n, BigInt(id) + 1n]);
-  });
-
-  test("a fault of the database is a DltError, and the next call works", async () => {
-    const destination = await created(await fresh(), { id: "int32" });
-    const rows = await encoded(destination, [[[1]]]);
-    await expect(destination.run("SELECT * FROM missing")).rejects.toBeInstanceOf(DltError);
-    await destination.run("DROP TABLE t");
-    await expect(destination.transaction((transaction) => fill(transaction, rows))).rejects.toBeInstanceOf(DltError);
-    expect(await destination.describe("target")).toBeUndefined();
-  });
-
-  test("lock makes writers take turns, and each sees what the last committed", async () => {
-    const config = await fresh();
-    const writers = [await created(config, { id: "int32" }), await open(config, "T"), await open(config)];
-    const appendNext = async (transaction) => {
-      await transaction.run("SELECT * FROM t");
-      await transaction.lock();
-      const [{ n }] = await transaction.run("SELECT count(*) AS n FROM t");
-      await sleep(10);
-      await transaction.run("INSERT INTO t VALUES ($1)", [String(n)]);
-    };
-    await Promise.all(writers.map((writer) => writer.transaction(appendNext)));
-    expect(await contents(writers[0])).toEqual([["0"], ["1"], ["2"]]);
-  });
-
-  test("close ends an open transaction without committing", async () => {
-    const config = await fresh();
-    const destination = await created(config, { id: "int32" });
-    const rows = await encoded(destination, [[[1]]]);
-    const cutShort = destination.transaction(async (transaction) => {
-      await fill(transaction, rows);
-      await destination.close();
-    });
-    await expect(cutShort).rejects.toBeInstanceOf(DltError);
-    expect(await contents(await open(config))).toEqual([]);
   });
 }

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { COLUMN_TYPES } from "../../src/table/types.ts";
 import { contents, created, load } from "./contract-support.ts";
 
-const same = (...values) => values.map((value) => [value, String(value)]);
+export const same = (...values) => values.map((value) => [value, String(value)]);
 
 /** Each value, with the text that it must read back as. */
 const EDGES = {
@@ -92,29 +92,35 @@ const RANDOM = {
 
 const EVERY_TYPE = { id: "int32", ...Object.fromEntries(COLUMN_TYPES.map((type) => [type, type])) };
 
-export function valueCases(fresh) {
+/** `own` has the `edges` and `random` values of the types that the database keeps in a way of its own. */
+export function valueCases(fresh, own = {}) {
+  const [edges, random] = [
+    { ...EDGES, ...own.edges },
+    { ...RANDOM, ...own.random },
+  ];
+
   test("the edge values of every type, and NULL, read back exactly", async () => {
     const destination = await created(await fresh(), EVERY_TYPE);
     const ids = [...Array(10).keys()];
-    const cells = (id, side) => COLUMN_TYPES.map((type) => EDGES[type][id]?.[side] ?? null);
+    const cells = (id, side) => COLUMN_TYPES.map((type) => edges[type][id]?.[side] ?? null);
     expect(await load(destination, [ids.map((id) => [id, ...cells(id, 0)])])).toEqual([]);
     expect(await contents(destination)).toEqual(ids.map((id) => [String(id), ...cells(id, 1)]));
   });
 
   test("random rows read back exactly, however they are cut into chunks", async () => {
     const destination = await created(await fresh(), EVERY_TYPE);
-    const anyRow = fc.tuple(...COLUMN_TYPES.map((type) => fc.option(RANDOM[type][0])));
+    const anyRow = fc.tuple(...COLUMN_TYPES.map((type) => fc.option(random[type][0])));
     const property = fc.asyncProperty(
       fc.array(fc.array(anyRow, { maxLength: 70, size: "max" }), { maxLength: 3 }),
       async (lists) => {
         let id = 0;
-        await destination.run("DELETE FROM t");
+        await destination.run("DELETE FROM t WHERE true");
         await load(
           destination,
           lists.map((list) => list.map((row) => [id++, ...row])),
         );
         const values = (await contents(destination)).map(([, ...texts]) =>
-          texts.map((text, index) => (text === null ? null : RANDOM[COLUMN_TYPES[index]][1](text))),
+          texts.map((text, index) => (text === null ? null : random[COLUMN_TYPES[index]][1](text))),
         );
         expect(values).toEqual(lists.flat());
       },

@@ -1,25 +1,38 @@
 import { describe } from "vitest";
-import { constraintCases } from "./contract-constraints.ts";
+import { constraintCases, dedupCases } from "./contract-constraints.ts";
 import { queryCases } from "./contract-query.ts";
-import { tableCases } from "./contract-tables.ts";
-import { transactionCases } from "./contract-transactions.ts";
+import { standardTableCases, tableCases } from "./contract-tables.ts";
+import { standardParameterCases, transactionCases } from "./contract-transactions.ts";
 import { valueCases } from "./contract-values.ts";
 
-/**
- * What every destination must do. `fresh` gives the config of an empty database that lasts for the current test, and
- * `generatedStorage` is the word that ends a generated column's definition there.
- */
-export function destinationContract({ fresh, generatedStorage }) {
+/** What every destination must do. `fresh` gives the config of an empty database that lasts for the current test. */
+export function destinationContract({ fresh, alias = "T", values }) {
   describe("values", () => {
-    valueCases(fresh);
+    valueCases(fresh, values);
   });
   describe("tables", () => {
-    tableCases(fresh, generatedStorage);
+    tableCases(fresh);
   });
   describe("transactions", () => {
-    transactionCases(fresh);
+    transactionCases(fresh, alias);
   });
-  describe("constraints and dedup", () => {
+  describe("dedup", () => {
+    dedupCases(fresh);
+  });
+}
+
+/**
+ * What a destination must also do if its database speaks standard SQL and enforces constraints. `generatedStorage` is
+ * the word that ends a generated column's definition there.
+ */
+export function standardSqlContract({ fresh, generatedStorage }) {
+  describe("users' tables", () => {
+    standardTableCases(fresh, generatedStorage);
+  });
+  describe("parameters", () => {
+    standardParameterCases(fresh);
+  });
+  describe("constraints", () => {
     constraintCases(fresh);
   });
   describe("query", () => {

@@ -29,8 +29,16 @@ async function duckdb() {
   return { to: path, destination: { type: "duckdb", path, timeout: "60s" }, sql };
 }
 
-const OPENERS = { postgres, duckdb };
-export const DATABASES = Object.keys(OPENERS);
+/** `fake` is a `fakeBigQuery`, for a test that needs to see or disturb it. */
+async function bigquery(fake) {
+  const { freshDataset, runOn } = await import("./bigquery/index.ts");
+  const destination = fake?.config ?? (await freshDataset());
+  return { destination, sql: (text) => runOn(destination, text) };
+}
+
+const OPENERS = { postgres, duckdb, bigquery };
+/** Those that speak standard SQL. */
+export const DATABASES = ["postgres", "duckdb"];
 
 /** An empty database whose table `t` is about to be loaded. */
 export async function database(kind, server) {
@@ -63,7 +71,7 @@ export async function database(kind, server) {
       const path = join(directory, "dlt.yml");
       const config = {
         sources: [{ name: "s", ...source }],
-        destinations: [{ name: "d", ...destination, table_name: "t" }],
+        destinations: [{ name: "d", ...destination, [kind === "bigquery" ? "table_id" : "table_name"]: "t" }],
         connections: [{ name: "c", source: "s", destination: "d", ...settings }],
       };
       writeFileSync(path, JSON.stringify(config));

@@ -33,6 +33,7 @@ export function fieldsOf(schema: KyveSchema): Field[] {
     sourceType: type,
     required: name !== "value",
     large: name === "value",
+    holdsJson: name === "value",
   });
   const fields = vectorsOf(schema).map((name, index) => field(name, VECTOR_TYPES[name], index));
   return fields.toSpliced(1, 0, field("_dlt_extracted_at", "timestamp", "$received"));

@@ -1,0 +1,84 @@
+import { usageError } from "../../errors.ts";
+import { Api, type ApiOptions } from "./api.ts";
+import { unless } from "./errors.ts";
+import { quote } from "./names.ts";
+import type { Field } from "./types.ts";
+
+interface Metadata {
+  location: string;
+  isCaseInsensitive?: boolean;
+}
+
+export interface DatasetOptions extends ApiOptions {
+  location?: string;
+}
+
+/** The dataset that holds the target and dlt's own tables. It may not exist yet. */
+export class Dataset {
+  readonly api: Api;
+  readonly reference: { projectId: string; datasetId: string };
+  readonly #wantedLocation?: string;
+  #metadata?: Metadata;
+
+  constructor(options: DatasetOptions) {
+    this.api = new Api(options);
+    this.reference = { projectId: options.project, datasetId: options.dataset };
+    this.#wantedLocation = options.location;
+  }
+
+  get label(): string {
+    return `${this.reference.projectId}.${this.reference.datasetId}`;
+  }
+
+  /** Jobs must run where the dataset is. */
+  get location(): string {
+    return this.#metadata?.location ?? this.#wantedLocation ?? "US";
+  }
+
+  get ignoresCase(): boolean {
+    return this.#metadata?.isCaseInsensitive === true;
+  }
+
+  async exists(): Promise<boolean> {
+    this.#metadata ??= await this.api.request<Metadata>("GET", this.#path()).catch(unless("not_found"));
+    const wanted = this.#wantedLocation ?? this.location;
+    if (wanted.toLowerCase() === this.location.toLowerCase()) return this.#metadata !== undefined;
+    throw usageError(
+      "wrong_location",
+      `The dataset ${this.label} is in ${this.location}, and \`location\` says ${wanted}.`,
+      "Leave out `location`, or choose another dataset_id. A dataset cannot move.",
+    );
+  }
+
+  /** A table's whole name, for SQL. */
+  nameOf(table: string): string {
+    return quote(`${this.label}.${table}`);
+  }
+
+  async fieldsOf(table: string): Promise<Field[] | undefined> {
+    const reply = this.api.request<{ schema?: { fields?: Field[] } }>("GET", this.#path(table));
+    const found = await reply.catch(unless("not_found"));
+    return found && (found.schema?.fields ?? []);
+  }
+
+  /** Reads with no job, so at no cost. Undefined when the table is missing or empty. */
+  async firstValueOf(table: string): Promise<string | undefined> {
+    type Data = { rows?: { f: { v: string }[] }[] };
+    const reply = this.api.request<Data>("GET", `${this.#path(table)}/data`, { query: { maxResults: 1 } });
+    return (await reply.catch(unless("not_found")))?.rows?.[0].f[0].v;
+  }
+
+  async createExpiring(tableId: string, fields: Field[], lifeMs: number): Promise<void> {
+    const tableReference = { ...this.reference, tableId };
+    const body = { tableReference, schema: { fields }, expirationTime: String(Date.now() + lifeMs) };
+    await this.api.request("POST", `${this.#path()}/tables`, { body });
+  }
+
+  async drop(table: string): Promise<void> {
+    await this.api.request("DELETE", this.#path(table));
+  }
+
+  #path(table?: string): string {
+    return `datasets/${this.reference.datasetId}${table ? `/tables/${encodeURIComponent(table)}` : ""}`;
+  }
+}

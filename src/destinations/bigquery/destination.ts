@@ -1,0 +1,69 @@
+import { failure } from "../../errors.ts";
+import { MIB } from "../../limits.ts";
+import type { TableChange } from "../../table/types.ts";
+import type { Destination, TableRole } from "../destination.ts";
+import { Dataset, type DatasetOptions } from "./dataset.ts";
+import { tableStatements } from "./ddl.ts";
+import { execute } from "./jobs.ts";
+import { checkTableName, fold, quote } from "./names.ts";
+import { runQuery, select } from "./query.ts";
+import { Staging, type StagingOptions } from "./staging.ts";
+import { DeferredTransaction } from "./transaction.ts";
+import { columnOf, fieldFor } from "./types.ts";
+
+export async function openBigQuery(options: DatasetOptions & StagingOptions & { table: string }): Promise<Destination> {
+  checkTableName(options.table);
+  const dataset = new Dataset(options);
+  // This also shows at once whether the credentials work.
+  await dataset.exists();
+  const table = dataset.ignoresCase ? fold(options.table) : options.table;
+  const ids: Record<TableRole, string> = { target: options.table, loads: "_dlt_loads", rejects: "_dlt_rejects" };
+  const [target, loads, rejects] = [ids.target, ids.loads, ids.rejects].map((id) => dataset.nameOf(id));
+  const names = { target, loads, rejects };
+  const staging = new Staging(dataset, options);
+  let isClosed = false;
+
+  async function statements(role: TableRole, change: TableChange): Promise<string[]> {
+    const own = tableStatements(names[role], change);
+    // A dataset is created where its job runs.
+    return (await dataset.exists()) ? own : [`CREATE SCHEMA IF NOT EXISTS ${quote(dataset.label)}`, ...own];
+  }
+
+  return {
+    label: `BigQuery ${dataset.label}`,
+    table,
+    names,
+    encoder: "bigquery",
+    lanes: 1,
+    // A commit takes seconds and has a least price, so commits are large and rare.
+    commitBytes: 48 * MIB,
+    lingerMs: 60_000,
+    refusesNoRow: true,
+    quote,
+    fold,
+    columnFor: (column) => columnOf(fieldFor(column)),
+    describe: async (role) => (await dataset.fieldsOf(ids[role]))?.map(columnOf),
+    statements,
+
+    async apply(role, change) {
+      for (const text of await statements(role, change)) await execute(dataset, { text });
+    },
+
+    run: (text, parameters) => select(dataset, text, parameters),
+
+    async transaction(work) {
+      const transaction = new DeferredTransaction({ dataset, staging, table, names });
+      const result = await work(transaction);
+      if (isClosed) throw failure("closed", "The load ended before its last commit.", "Run it again.");
+      await transaction.commit();
+      return result;
+    },
+
+    query: (sql) => runQuery(dataset, sql),
+
+    async close() {
+      isClosed = true;
+      await staging.drop();
+    },
+  };
+}

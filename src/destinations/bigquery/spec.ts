@@ -1,0 +1,53 @@
+import { z } from "zod";
+import { defineDestination } from "../destination.ts";
+import { millisecondsOf, timeoutOption } from "../timeout.ts";
+
+const workers = (description: string) => z.int().min(1).default(2).describe(description).meta({ advanced: true });
+
+export const bigQueryDestination = defineDestination({
+  type: "big_query",
+  summary: "A BigQuery table, reached with Google's application default credentials",
+  options: z.strictObject({
+    project_id: z
+      .string()
+      .regex(/^[a-z][a-z\d.:-]*$/, "expected a project's id, such as my-project-123")
+      .describe("The Google Cloud project, which holds the dataset and pays for the jobs"),
+    dataset_id: z
+      .string()
+      .regex(/^\w+$/, "expected letters, digits and underscores, with no project in front")
+      .describe("The dataset, which is created if it is missing"),
+    table_id: z.string().optional().describe("The table, such as crime"),
+    bucket_name: z
+      .string()
+      .regex(/^[a-z\d][a-z\d._-]*$/, "expected a bucket's name, with no gs:// and no path")
+      .optional()
+      .describe("A Cloud Storage bucket that files pass through; without one they go straight to BigQuery"),
+    location: z
+      .string()
+      .min(1)
+      .optional()
+      .describe("Where a missing dataset is created, such as EU or europe-west3; US unless set")
+      .meta({ advanced: true }),
+    worker_count: workers("The most load jobs at once, when there is no bucket"),
+    bucket_worker_count: workers("The most uploads to the bucket at once"),
+    api_endpoint: z
+      .url({ protocol: /^https?$/ })
+      .optional()
+      .describe("An emulator's address. BigQuery and Cloud Storage requests both go there, with no credentials")
+      .meta({ advanced: true }),
+    timeout: timeoutOption("The longest that a request may go without progress. A job may run for longer"),
+  }),
+  async open(options, { table }) {
+    const { openBigQuery } = await import("./destination.ts");
+    return openBigQuery({
+      project: options.project_id,
+      dataset: options.dataset_id,
+      table,
+      location: options.location,
+      bucket: options.bucket_name,
+      uploads: options.bucket_name ? options.bucket_worker_count : options.worker_count,
+      endpoint: options.api_endpoint?.replace(/\/+$/, ""),
+      timeoutMs: millisecondsOf(options.timeout),
+    });
+  },
+});

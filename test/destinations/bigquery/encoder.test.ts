@@ -1,0 +1,62 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { encoderFor } from "../../../src/destinations/bigquery/encoder.ts";
+import { columnOf, fieldFor } from "../../../src/destinations/bigquery/types.ts";
+import { rowsOf } from "../../../src/table/values.ts";
+
+/** The values that a column of this type does not take. */
+function refusedOf(type, values) {
+  const columns = [columnOf(fieldFor({ name: "c", type }))];
+  const faults = new Map();
+  encoderFor(columns).check(
+    rowsOf(
+      columns,
+      values.map((value) => [value]),
+    ),
+    faults,
+  );
+  return values.filter((_, row) => faults.has(row));
+}
+
+const nested = (depth) => "[".repeat(depth) + "]".repeat(depth);
+
+test.each([
+  ["date", [-719_162, 2_932_896, null], [-719_163, 2_932_897]],
+  ["time", [0n, 86_399_999_999n], [86_400_000_000n]],
+  [
+    "timestamp",
+    [-62_135_596_800_000_000n, 253_402_300_799_999_999n],
+    [-62_135_596_800_000_001n, 253_402_300_800_000_000n, 2n ** 63n - 1n],
+  ],
+  [
+    "json",
+    [
+      "-9223372036854775808",
+      "18446744073709551615",
+      "0.10000000000000001",
+      "1E22",
+      "0e5",
+      '"1e999 \\\\ud800"',
+      '["\\ud83d\\ude93\\ud7ff"]',
+      nested(499),
+    ],
+    [
+      "-9223372036854775809",
+      '{"a\\"":18446744073709551617}',
+      "9007199254740993.0",
+      "1e999",
+      "1e-999",
+      '"\\ude93"',
+      '{"\\uD83Dx":1}',
+      nested(500),
+    ],
+  ],
+])("%s is held to BigQuery's limits", (type, kept, refused) => {
+  expect(refusedOf(type, [...kept, ...refused])).toEqual(refused);
+});
+
+test("any JSON that JavaScript prints is taken", () => {
+  const anyJson = fc.jsonValue({ stringUnit: "binary" }).map((value) => JSON.stringify(value));
+  const property = fc.property(fc.array(anyJson), (texts) => void expect(refusedOf("json", texts)).toEqual([]));
+  fc.assert(property, { seed: 1, numRuns: 200 });
+});

@@ -1,0 +1,192 @@
+// The fake's datasets and tables. DuckDB holds the rows and runs the SQL.
+import { DuckDBInstance } from "@duckdb/node-api";
+import { Turns } from "../../../src/destinations/duckdb/turns.ts";
+import { SETUP, statementsOf, translate, TYPES } from "./dialect.ts";
+import { demand, Refusal } from "./refusal.ts";
+import { cellOf, fieldOf, newName, oldName, rowsIn } from "./wire.ts";
+
+const DEFINITION =
+  /^`?([a-z_]\w*)`? (\w+|ARRAY<\w+>)(?:\((\d+)(?:, ?(\d+))?\))?(?: DEFAULT (\S+))?( NOT NULL)?(?: OPTIONS \(description = '(.*)'\))?$/i;
+
+function fieldIn(definition) {
+  const [, name, spelled, size, scale, defaultValueExpression, required, description] =
+    DEFINITION.exec(definition) ?? [];
+  const type = spelled?.replace(/^ARRAY<|>$/g, "");
+  demand(type in TYPES, `Syntax error in the column definition ${definition}`, "invalidQuery");
+  const sizes = type === "STRING" ? { maxLength: size } : { precision: size, scale };
+  const mode = type === spelled ? required && "REQUIRED" : "REPEATED";
+  return { name, type: oldName(type), mode, description, defaultValueExpression, ...sizes };
+}
+
+function columnSql({ name, type, mode, precision, scale = 0, defaultValueExpression: value }) {
+  const native = precision ? `DECIMAL(${precision},${scale})` : TYPES[newName(type)];
+  return `"${name}" ${native}${{ REQUIRED: " NOT NULL", REPEATED: "[]" }[mode] ?? ""}${value ? ` DEFAULT ${value}` : ""}`;
+}
+
+const listIn = (text) => text.split(/,(?! ?\d)/).map((item) => item.trim());
+
+export class Warehouse {
+  datasets = new Map();
+  /** By `project.dataset.table`. */
+  tables = new Map();
+  /** Awaited when a transaction has done all but its commit. */
+  beforeCommit = async () => {};
+  #instance;
+  #changes = new Turns();
+  /** For each open transaction, the tables in which it has updated or deleted. */
+  #mutated = new Set();
+
+  async open() {
+    this.#instance = await DuckDBInstance.create(":memory:", { threads: "1", autoinstall_known_extensions: "false" });
+    await this.#run(["SET GLOBAL TimeZone = 'UTC'", ...SETUP].join(";"));
+  }
+
+  close() {
+    this.#instance.closeSync();
+  }
+
+  dataset(name, location) {
+    const found = this.datasets.get(name);
+    const isHere = !location || location.toLowerCase() === found?.location.toLowerCase();
+    demand(found && isHere, `Not found: Dataset ${name}${location ? ` in location ${location}` : ""}`, "notFound");
+    return found;
+  }
+
+  table(name, location) {
+    this.dataset(name.replace(/\.[^.]*$/, ""), location);
+    demand(this.tables.has(name), `Not found: Table ${name}`, "notFound");
+    return this.tables.get(name);
+  }
+
+  createDataset(name, location) {
+    return this.#changes.take("", async () => {
+      await this.#run(`CREATE SCHEMA IF NOT EXISTS "${name}"`);
+      if (!this.datasets.has(name)) this.datasets.set(name, { location });
+    });
+  }
+
+  /** Gives false if it exists. `rows` is a query for what it starts with. */
+  createTable(name, { schema, ...rest }, rows) {
+    const [, dataset, id] = /^(.*)\.(.*)$/.exec(name);
+    const fields = schema.fields.map((field) => ({ ...field, type: oldName(field.type) }));
+    return this.#changes.take("", async () => {
+      this.dataset(dataset);
+      if (this.tables.has(name)) return false;
+      const sql = `"${dataset}"."${id}"`;
+      await this.#run(`CREATE TABLE ${sql} (${fields.map(columnSql)}); ${rows ? `INSERT INTO ${sql} ${rows}` : ""}`);
+      return this.tables.set(name, { ...rest, schema: { fields }, sql });
+    });
+  }
+
+  dropTable(name) {
+    return this.#changes.take("", async () => {
+      await this.#run(`DROP TABLE ${this.table(name).sql}`);
+      this.tables.delete(name);
+    });
+  }
+
+  /** Gives the number of rows. */
+  async load(name, location, files) {
+    const { sql, schema } = this.table(name, location);
+    const rows = files.flatMap((file) => rowsIn(file, schema.fields));
+    const values = schema.fields.map(({ type }, at) =>
+      type === "BYTES" ? `from_base64(v[${at + 1}])` : `v[${at + 1}]`,
+    );
+    const source = `(SELECT unnest(from_json($1, '[["VARCHAR"]]')) AS v)`;
+    await this.#run(`INSERT INTO ${sql} SELECT ${values} FROM ${source}`, [JSON.stringify(rows)]);
+    return rows.length;
+  }
+
+  /** Runs a statement or a script, and gives the last one's `fields` and `rows`. A dry run only names its type. */
+  async query({ query, useLegacySql, queryParameters = [], defaultDataset }, location, dryRun = false) {
+    demand(useLegacySql === false, "Legacy SQL is the default", "invalidQuery");
+    demand(query && query.length <= 2 ** 20 && queryParameters.length <= 10_000, "The query is empty or too large");
+    const parameters = new Map(queryParameters.map(({ name, parameterValue }) => [name, parameterValue.value]));
+    const home = defaultDataset && `${defaultDataset.projectId}.${defaultDataset.datasetId}`;
+    const sqlOf = (text) => translate(text, parameters, (name) => this.table(name, location).sql);
+    const statements = statementsOf(query);
+    const connection = await this.#instance.connect();
+    const mutated = new Set();
+    try {
+      if (home && this.dataset(home, location)) await connection.run(`USE memory."${home}"`);
+      if (dryRun) return statements.length > 1 ? "SCRIPT" : await typeOf(connection, sqlOf(statements[0]));
+      let answer = { fields: [], rows: [] };
+      for (const text of statements) {
+        if (/^(create|alter|drop)\b/i.test(text)) {
+          demand(!this.#mutated.has(mutated), "DDL statements are not supported in a transaction", "invalidQuery");
+          await this.#define(text, location, (name) => (name.includes(".") ? name : `${home}.${name}`), sqlOf);
+          continue;
+        }
+        await this.#track(text, mutated);
+        answer = answerOf(await connection.runAndReadAll(sqlOf(text)));
+      }
+      return answer;
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
+      throw /Conflict on/.test(error.message) ? aborted("") : new Refusal("invalidQuery", error.message);
+    } finally {
+      this.#mutated.delete(mutated);
+      connection.closeSync();
+    }
+  }
+
+  /** BigQuery's transactions conflict by the table, and DuckDB's only by the row. */
+  async #track(text, mutated) {
+    if (/^begin transaction$/i.test(text)) this.#mutated.add(mutated);
+    if (/^commit transaction$/i.test(text)) await this.beforeCommit();
+    const [, table] = /^(?:update|delete from) (\S+)/i.exec(text) ?? [];
+    if (!table) return;
+    if ([...this.#mutated].some((other) => other !== mutated && other.has(table))) throw aborted(table);
+    mutated.add(table);
+  }
+
+  async #define(text, location, fullName, sqlOf) {
+    const [, verb, quiet, spelled, rest] = /^(\w+ \w+) (IF NOT EXISTS )?(`[^`]+`|\w+)\s*([^]*)$/i.exec(text) ?? [];
+    const name = fullName(spelled?.replaceAll("`", "") ?? "");
+    const action = verb?.toUpperCase();
+    if (action === "CREATE SCHEMA") return this.createDataset(name, location);
+    if (action === "DROP TABLE") return this.dropTable(name);
+    if (action === "ALTER TABLE") return this.#addColumns(this.table(name, location), listIn(rest));
+    demand(action === "CREATE TABLE", `Syntax error in ${text}`, "invalidQuery");
+    this.dataset(name.replace(/\.[^.]*$/, ""), location);
+    const rows = rest.startsWith("AS ") && sqlOf(rest.slice(3));
+    const [, columns, day, cluster] =
+      /^\(([^]*?)\)(?:\s+PARTITION BY DATE\((\w+)\))?(?:\s+CLUSTER BY (\w+))?$/.exec(rest) ?? [];
+    const metadata = {
+      schema: { fields: rows ? answerOf(await this.#run(rows)).fields : listIn(columns).map(fieldIn) },
+      timePartitioning: day && { type: "DAY", field: day },
+      clustering: cluster && { fields: [cluster] },
+    };
+    demand((await this.createTable(name, metadata, rows)) || quiet, `Already Exists: Table ${name}`, "duplicate");
+  }
+
+  #addColumns({ sql, schema }, additions) {
+    return this.#changes.take("", async () => {
+      for (const field of additions.map((text) => fieldIn(text.replace(/^ADD COLUMN IF NOT EXISTS /, "")))) {
+        demand(field.mode !== "REQUIRED", "Cannot add required fields to an existing schema");
+        if (schema.fields.some(({ name }) => name.toLowerCase() === field.name.toLowerCase())) continue;
+        await this.#run(`ALTER TABLE ${sql} ADD COLUMN ${columnSql(field)}`);
+        schema.fields.push(field);
+      }
+    });
+  }
+
+  async #run(sql, values) {
+    const connection = await this.#instance.connect();
+    return connection.runAndReadAll(sql, values).finally(() => connection.closeSync());
+  }
+}
+
+const aborted = (table) =>
+  new Refusal("invalidQuery", `Transaction is aborted due to concurrent update against table ${table}`);
+
+async function typeOf(connection, sql) {
+  if (!/^(select|with)\b/i.test(sql)) return /^\w*/.exec(sql)[0].toUpperCase();
+  await connection.prepare(sql);
+  return "SELECT";
+}
+
+function answerOf(result) {
+  const fields = result.deduplicatedColumnNames().map((name, index) => fieldOf(name, result.columnType(index)));
+  return { fields, rows: result.getRows().map((row) => ({ f: row.map((value, at) => cellOf(fields[at], value)) })) };
+}
