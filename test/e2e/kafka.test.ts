@@ -29,7 +29,7 @@ test("sync, killed at random under a running producer, ends with every record on
   }, 10);
   onTestFinished(() => clearInterval(producer));
 
-  for (const _ of range(0, KILLS)) {
+  for (let kill = 0; kill < KILLS; kill++) {
     const { child, output, done } = startDlt(["sync", ...flags, "--json"]);
     await until(() => expect(output.stdout).toContain('"type":"lag"'));
     await sleep(100 + moment() * 600);
