@@ -1,17 +1,23 @@
 import { dirname } from "node:path";
 import type { DestinationConfig } from "../destinations/index.ts";
+import { withEntrypoints } from "../packages/manifest.ts";
 import type { SourceConfig } from "../sources/index.ts";
 import { checkValues } from "./check.ts";
 import type { Connection } from "./connection.ts";
 import { expand } from "./expand.ts";
 import type { ConfigFile } from "./file.ts";
+import { resolvePath } from "./lookup.ts";
 import { type Problem, quoted, suggestion } from "./problem.ts";
 import { entriesOf, type Entry, optionsOf, specsOf } from "./sections.ts";
 import { connectionOptions } from "./settings.ts";
 
+export const dataDirectoryOf = ({ path, data }: ConfigFile): string =>
+  resolvePath(dirname(path), typeof data.data_directory === "string" ? expand(data.data_directory) : ".");
+
 const contextOf = (file: ConfigFile, { at }: Entry, problems: Problem[]) => ({
   at,
   directory: dirname(file.path),
+  dataDirectory: dataDirectoryOf(file),
   expands: true,
   problems,
 });
@@ -69,10 +75,10 @@ export function resolveConnection(file: ConfigFile, entry: Entry, problems: Prob
     source,
     destination,
     table: values.table ?? names.table_name ?? names.table_id,
-    directory: dirname(file.path),
+    directory: dataDirectoryOf(file),
     dedup: values.dedup,
     ingestTime: values.ingest_time,
-    hooks: values.hooks,
+    hooks: withEntrypoints(file.path, values.hooks),
     hookTimeout: values.hook_timeout,
     fromBundleId: values.from_bundle_id,
     cron: values.cron,

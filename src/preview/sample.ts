@@ -8,6 +8,8 @@ import type { Batch } from "../table/batch.ts";
 import { textAt } from "../table/render.ts";
 
 const MOST = { rows: 1000, bytes: 4 * MIB, units: 20, rejects: 5 };
+/** How long a stream that has given something is waited on for more. */
+const PATIENCE_MS = 2000;
 
 /** What the first rows of an input show. */
 export interface Sample {
@@ -33,13 +35,18 @@ async function* firstUnits(target: Target, range: Selection): AsyncGenerator<Uni
   const over = new AbortController();
   const pass = passOn(target, { fromBundleId, toBundleId, peek: true }, AbortSignal.any([target.signal, over.signal]));
   let [units, bytes] = [0, 0];
+  let timer: NodeJS.Timeout | undefined;
   try {
     for await (const unit of target.source.units({ ...pass, ledger: EMPTY_LEDGER, table: EMPTY_TABLE })) {
       if (unit.records.starts.length === 0) continue;
       yield unit;
+      timer ??= setTimeout(() => over.abort(), PATIENCE_MS);
       if (++units === MOST.units || (bytes += unit.records.bytes.length) >= MOST.bytes) return;
     }
+  } catch (error) {
+    if (!over.signal.aborted) throw error;
   } finally {
+    clearTimeout(timer);
     over.abort();
   }
 }

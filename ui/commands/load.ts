@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Listener } from "../../src/index.ts";
 import { action, engine, examples, type Invocation, watchLoad, wholeNumber } from "../command.ts";
 import { confirm } from "../confirm.ts";
@@ -12,6 +12,13 @@ interface LoadFlags extends ConnectionFlags {
   force?: boolean;
   fromBundleId?: number;
   toBundleId?: number;
+  shard?: { index: number; count: number };
+}
+
+function shardOf(value: string): LoadFlags["shard"] {
+  const [, index, count] = /^(\d{1,9})\/(\d{1,9})$/.exec(value)?.map(Number) ?? [];
+  if (index < count) return { index, count };
+  throw new InvalidArgumentError("It must be I/N with I below N, as 0/4 to 3/4 are for four processes.");
 }
 
 export function addLoad(program: Command): void {
@@ -22,6 +29,7 @@ export function addLoad(program: Command): void {
     .option("-f, --force", "load again what is there, replacing its rows")
     .option("--from-bundle-id <id>", "the first KYVE bundle", wholeNumber)
     .option("--to-bundle-id <id>", "the last KYVE bundle, inclusive", wholeNumber)
+    .option("--shard <i/n>", "load only part I of N, counted from 0, while other processes load the rest", shardOf)
     // kyve-dlt's switch for its telemetry, of which dlt has none.
     .addOption(new Option("--opt-out").hideHelp())
     .addHelpText(
@@ -39,7 +47,7 @@ export function addLoad(program: Command): void {
 
 export async function runLoad(invocation: Invocation<LoadFlags>): Promise<Outcome> {
   const { flags, mode } = invocation;
-  const { force, fromBundleId, toBundleId } = flags;
+  const { force, fromBundleId, toBundleId, shard } = flags;
   const { describeLoad, load, usageError, runAlone, withMetrics } = await engine();
   if (invocation.args.includes("-") && process.stdin.isTTY) {
     const hint = "Pipe the data in, as in `cat feed.pb | dlt load - --proto feed.proto`.";
@@ -54,11 +62,13 @@ export async function runLoad(invocation: Invocation<LoadFlags>): Promise<Outcom
   }
 
   const outcome = await watchLoad({ mode, logLevel }, ({ signal, listener }) => {
-    const pass = (listener: Listener) => load(connection, { force, fromBundleId, toBundleId, signal, listener });
+    const pass = (listener: Listener) => load(connection, { force, fromBundleId, toBundleId, shard, signal, listener });
     if (!config) return pass(listener);
     const { name } = connection;
-    return runAlone({ config: config.path, name }, { signal, listener }, () =>
-      withMetrics(config.prometheus, name, listener, pass),
+    return runAlone(
+      { config: config.path, name, shard: shard && `${shard.index}/${shard.count}` },
+      { signal, listener },
+      () => withMetrics(config.prometheus, name, listener, pass),
     );
   });
   if (outcome.result.rejected > 0) {

@@ -17,9 +17,9 @@ export function ChoiceList({ rows, selected, width, height }: Props) {
   const first = Math.max(0, Math.min(selected - (room >> 1), rows.length - room));
   const cells = rows.map((row) => row.map(printable));
   const widths = (cells[0] ?? []).map((_, at) => widest(cells.map((row) => row[at] ?? "")));
-  // Long names leave some room for the details, though never less than half of the line for themselves.
+  // Names matter most, but one long name does not hide the details of all.
   const detailsWidth = widths.slice(1).reduce((sum, each) => sum + each + 2, 0);
-  const nameWidth = Math.min(widths[0], Math.max(width - 2 - detailsWidth, Math.floor(width * 0.6)));
+  const nameWidth = Math.min(widths[0], Math.max(width - 2 - detailsWidth, Math.floor(width * 0.75)));
   return (
     <>
       {cells.slice(first, first + room).map(([name, ...details], index) => {

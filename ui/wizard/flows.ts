@@ -21,7 +21,7 @@ import type { Ask } from "./step.ts";
 import { askDestination, askTable } from "./steps/destination.ts";
 import { askOption, askOptions, optionAt } from "./steps/options.ts";
 import { askSchedule } from "./steps/schedule.ts";
-import { askSource } from "./steps/source.ts";
+import { askFollow, askSource } from "./steps/source.ts";
 
 const STAGES: Record<Section, string[]> = {
   sources: ["Source", "Rows"],
@@ -54,6 +54,7 @@ export function initFlow(path: string, network: Network) {
     connection.set(["table"], table);
     const cron = await askSchedule(ask);
     connection.set(["cron"], cron);
+    if (cron) await askFollow(ask, source);
 
     const forms = [source, destination.form, connection];
     const loads = await review(ask, path, forms, [
@@ -100,6 +101,7 @@ export function addFlow(path: string, section: Section, name: string | undefined
       section === "destinations"
         ? await askDestination(ask)
         : { form: await (section === "sources" ? askSource(ask, network) : askConnection(ask, path)) };
+    await askFollow(ask, form);
     form.name = name ?? (await askName(ask, path, form, label && `✓ ${label} is ready.`));
     await review(ask, path, [form], [{ key: "enter", does: "save", value: true }]);
     await ask(saving(() => addEntry(path, section, form.written)));

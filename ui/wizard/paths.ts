@@ -1,4 +1,5 @@
-import { readdirSync, type Stats, statSync } from "node:fs";
+import { accessSync, constants, readdirSync, type Stats, statSync } from "node:fs";
+import { dirname } from "node:path";
 import { resolvePath, usageError } from "../../src/index.ts";
 import { size } from "../output/units.ts";
 import { type Feedback, good } from "./feedback.ts";
@@ -71,8 +72,23 @@ export function checkInput(path: string): Feedback | undefined {
   throw usageError("no_such_file", `There is no file or folder ${path}.`, "");
 }
 
+function mayWrite(path: string): boolean {
+  try {
+    accessSync(path, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Says what is at a path that will be written, and made if it is missing. */
 export function checkOutput(path: string): Feedback {
   const stats = statsOf(path);
   if (stats?.isDirectory()) throw usageError("bad_path", `${path} is a folder.`, "Add the name of a file.");
+  let nearest = resolvePath(".", path);
+  while (!statsOf(nearest) && dirname(nearest) !== nearest) nearest = dirname(nearest);
+  if (!mayWrite(nearest) || !(stats || statsOf(nearest)?.isDirectory())) {
+    throw usageError("bad_path", `Nothing can be written at ${nearest}.`, "Choose another place.");
+  }
   return good(stats ? `A file of ${size(stats.size)} is there` : "A new file");
 }

@@ -2,7 +2,7 @@ import { Box, render, useInput, usePaste, useWindowSize } from "ink";
 import { Lines } from "../components/lines.tsx";
 import { Tint } from "../components/tint.tsx";
 import { printable } from "../output/printable.ts";
-import { cut, padEnd, widest, widthOf } from "../output/width.ts";
+import { cut, widest, widthOf } from "../output/width.ts";
 import { Dialogue, type Showing } from "./dialogue.ts";
 import { styledLines } from "./feedback.ts";
 import type { Ask, Binding } from "./step.ts";
@@ -10,7 +10,7 @@ import { pasted, strokesOf } from "./strokes.ts";
 
 /** The title, the footer and a rule for each. */
 const CHROME_ROWS = 4;
-const ANSWERS = { width: 44, fromColumns: 130 };
+const ANSWERS = { width: 56, fromColumns: 150 };
 /** In a lower window, a step's own lines matter more than its help and the space around it. */
 const ROOMY_ROWS = 16;
 
@@ -54,10 +54,12 @@ function Answers({ answers }: { answers: [string, string][] }) {
   return (
     <Box flexDirection="column" width={ANSWERS.width} flexShrink={0} paddingLeft={4} paddingTop={1}>
       {answers.map(([label, answer], index) => (
-        <Tint key={index}>
-          <Tint dimColor>{padEnd(label, labelWidth)}</Tint>
-          {cut(printable(answer), ANSWERS.width - 4 - labelWidth)}
-        </Tint>
+        <Box key={index}>
+          <Box width={labelWidth} flexShrink={0}>
+            <Tint dimColor>{label}</Tint>
+          </Box>
+          <Tint wrap="wrap">{cut(printable(answer), 3 * (ANSWERS.width - labelWidth))}</Tint>
+        </Box>
       ))}
     </Box>
   );

@@ -33,6 +33,17 @@ function moving(state: { selected: number }, length: number, takesLetters: boole
   };
 }
 
+/** Choices that have every word. First come names that end with the first word, then those with a part that starts so. */
+function matches<Value>(choices: Choice<Value>[], query: string): Choice<Value>[] {
+  const words = query.toLowerCase().split(" ");
+  const rank = ({ cells: [name] }: Choice<Value>) => {
+    const parts = name.toLowerCase().split(/[ .]/);
+    return [parts.at(-1) === words[0], parts.some((part) => part.startsWith(words[0])), true].indexOf(true);
+  };
+  const found = choices.filter(({ cells }) => words.every((word) => cells.join(" ").toLowerCase().includes(word)));
+  return words[0] === "" ? found : found.toSorted((a, b) => rank(a) - rank(b));
+}
+
 /** A step remembers its place only while it has the same choices. */
 const idOf = ({ id, choices }: ChooseOptions<unknown>) => [id, ...choices.map(({ cells }) => cells[0])].join();
 
@@ -47,12 +58,7 @@ export function choose<Value>(options: ChooseOptions<Value>): Step<Value> {
       const state = controls.recall({ selected: 0, search: new LineEditor() });
       const { search } = state;
       const searched = () => void (state.selected = 0);
-      function matching(): Choice<Value>[] {
-        const words = search.text.toLowerCase().split(" ");
-        const has = (cells: string[]) => words.every((word) => cells.join(" ").toLowerCase().includes(word));
-        const found = choices.filter(({ cells }) => has(cells));
-        return found.toSorted((a, b) => Number(has([b.cells[0]])) - Number(has([a.cells[0]])));
-      }
+      const matching = () => matches(choices, search.text);
       return {
         type(text) {
           if (!searchable) return;

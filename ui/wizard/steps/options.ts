@@ -11,17 +11,21 @@ import { askWhereToKeep } from "./secret.ts";
 const FALLBACKS: Record<string, string> = { "duckdb.path": "dlt.duckdb" };
 const QUESTIONS: Record<string, string> = {
   "file.path": "Where is the data?",
+  "file.follow": "Follow the files as they grow?",
   "http.url": "Where is the data?",
   "command.run": "Which program writes the data?",
   "duckdb.path": "Which file?",
   "postgres.connection_url": "Which server?",
 };
 
+const WORDS: Record<string, string> = { "": "none", true: "yes", false: "no" };
+
 const keyOf = ({ path }: OptionInfo) => path.join(".");
 
 /** `connection_url` is "Connection URL". */
 const labelOf = ({ path }: OptionInfo) =>
   path
+    .filter((key) => key !== "protobuf")
     .join(" ")
     .replaceAll("_", " ")
     .replace(/^.|\b(url|id|sasl|tls)\b/g, (found) => found.toUpperCase());
@@ -53,8 +57,8 @@ function valueOf({ kind, meta }: OptionInfo, typed: string): string | string[] {
 
 function check(form: Form, option: OptionInfo, typed: string): Feedback | undefined {
   const problem = checkOption(form, option.path, valueOf(option, typed));
-  if (problem?.unset) return caution(`It ${problem.text}`);
-  if (problem) throw usageError("invalid_entry", `It ${problem.text}`, "");
+  if (problem?.unset) return caution(`${labelOf(option)}: ${problem.text}`);
+  if (problem) throw usageError("invalid_entry", `${labelOf(option)}: ${problem.text}`, "");
   if (!option.meta.path) return undefined;
   return form.section === "sources" ? checkInput(typed) : checkOutput(typed);
 }
@@ -72,10 +76,10 @@ export async function askOption(ask: Ask, form: Form, option: OptionInfo, overri
   let answer: string;
   if (kind === "choice" || kind === "boolean") {
     const names = new Set([...(required ? [] : [standard]), ...(option.choices ?? ["false", "true"])]);
-    const choices = [...names].map((value) => ({ value, cells: [value || "none"] }));
+    const choices = [...names].map((value) => ({ value, cells: [WORDS[value] ?? value] }));
     answer = await ask(choose({ ...wording, choices }));
   } else {
-    const field = { secret: meta.secret, path: meta.path, fallback: FALLBACKS[id] ?? unasked };
+    const field = { secret: meta.secret, path: Boolean(meta.path), fallback: FALLBACKS[id] ?? unasked };
     answer = await ask(text({ ...wording, ...field, check: (typed) => check(form, option, typed), ...overrides }));
   }
   if (answer === unasked) return answer;

@@ -46,10 +46,10 @@ async function askRows(ask: Ask, form: Form, message: MessageOutline): Promise<v
   const options = message.rowsOptions();
   if (options.length === 0) return;
   const choices = [
-    { value: undefined, cells: ["The whole record", `a row for each ${shortName(message.name)}`] },
+    { value: undefined, cells: ["The whole record", shortName(message.name)] },
     ...options.map((option) => ({
       value: option,
-      cells: [option.path, `a row for each ${shortName(option.message)}`],
+      cells: [option.path, shortName(option.message)],
     })),
   ];
   const help = "A record holds lists. One of them can give the rows; the lists within a row are kept as JSON.";
@@ -74,8 +74,12 @@ export async function askFraming(ask: Ask, form: Form): Promise<void> {
   form.set(option.path, await ask(choose({ ...wording, choices, searchable: false })));
 }
 
-/** Fills in how a source's messages are read. */
+/** The options that this file has questions of its own for. */
+export const PROTOBUF_KEYS = ["proto", "message", "rows", "framing"].map((key) => `protobuf.${key}`);
+
+/** Fills in how a source's messages are read, unless a schema registry is to say that. */
 export async function askProtobuf(ask: Ask, form: Form): Promise<void> {
+  if ((form.entry.protobuf as { registry?: string } | undefined)?.registry) return;
   const message = await askMessage(ask, await askDefinition(ask, form));
   form.set(["protobuf", "message"], message.name);
   ask.stage("Rows");

@@ -9,7 +9,7 @@ import { type Action, page, work } from "../prompts/page.tsx";
 import type { Ask } from "../step.ts";
 import { askKyve } from "./kyve.ts";
 import { askOptions, askType, optionAt } from "./options.ts";
-import { askFraming, askProtobuf } from "./protobuf.ts";
+import { askFraming, askProtobuf, PROTOBUF_KEYS } from "./protobuf.ts";
 
 const ROWS_SHOWN = 3;
 
@@ -80,7 +80,7 @@ export async function askSource(ask: Ask, network: Network): Promise<Form> {
   const form = await askType(ask, "sources", "What do you want to load?");
   const isProtobuf = optionAt(form, "protobuf.proto") !== undefined;
   if (form.type === "kyve") await askKyve(ask, form, network);
-  else await askOptions(ask, form, (key) => !key.startsWith("protobuf."));
+  else await askOptions(ask, form, (key) => key !== "follow" && !PROTOBUF_KEYS.includes(key));
   if (isProtobuf) await askProtobuf(ask, form);
 
   ask.stage("Rows");
@@ -88,3 +88,6 @@ export async function askSource(ask: Ask, network: Network): Promise<Form> {
   if (found && isProtobuf) form.name = found.table;
   return form;
 }
+
+/** It is about when to load, so it comes after the rows have been seen. */
+export const askFollow = (ask: Ask, form: Form): Promise<void> => askOptions(ask, form, (key) => key === "follow");
