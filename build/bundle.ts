@@ -36,6 +36,14 @@ const leanZod = rewrite("lean-zod", /\.ts$/, 'import { z } from "zod"', 'import 
 /** With DEV=true in a user's environment, Ink would look for developer tools and files that the bundle lacks. */
 const noInkDevtools = rewrite("no-ink-devtools", /[\\/]ink[\\/]build[\\/].*\.js$/, "process.env['DEV']", "''");
 
+/** The Kafka client would compile validators for all its options on every start. dlt calls none of them. */
+const leanKafka = rewrite(
+  "lean-kafka",
+  /[\\/]@platformatic[\\/]kafka[\\/].*\.js$/,
+  "ajv.compile(",
+  "/* @__PURE__ */ ajv.compile(",
+);
+
 const BANNER = [
   'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);',
   // Node keeps quiet about what a dependency has deprecated only while that is in node_modules.
@@ -74,7 +82,7 @@ export async function bundle(): Promise<void> {
       "@platformatic/wasm-utils": "@platformatic/wasm-utils/bundled",
     },
     external: ["react-devtools-core"],
-    plugins: [leanZod, noInkDevtools],
+    plugins: [leanZod, leanKafka, noInkDevtools],
     logLevel: "warning",
   });
   cpSync(join(ROOT, BINDINGS), join(STAGE, "duckdb"), { recursive: true, dereference: true });

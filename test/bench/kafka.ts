@@ -33,6 +33,9 @@ async function backlog({ address, partitions }, flags) {
   for (let turn = 0; turn * BATCH < BACKLOG; turn++) {
     partitions[turn % PARTITIONS].append(values.slice(turn * BATCH, (turn + 1) * BATCH));
   }
+  // A million objects would keep this process's garbage collector busy, on the cores that are being measured.
+  for (const batch of partitions.flatMap(({ batches }) => batches)) batch.messages = [];
+  values.length = 0;
   const checked = async (program, args) => {
     const run = await timed(program, args);
     await assertRows(BACKLOG);

@@ -65,13 +65,15 @@ export class Collector {
   #addBatch(batch: Buffer, flags: number): void {
     const count = batch.readInt32BE(AT.count);
     if (count === 0) return;
-    const bytes = compressionsAlgorithmsByBitmask[flags & FLAG.codec].decompressSync(batch.subarray(BATCH_HEADER));
+    const codec = flags & FLAG.codec;
+    const bytes = codec ? compressionsAlgorithmsByBitmask[codec].decompressSync(batch.subarray(BATCH_HEADER)) : batch;
     const firstOffset = int64At(batch, 0);
     const ownTimes = flags & FLAG.brokerTime ? 0 : 1;
     const baseTime = int64At(batch, ownTimes ? AT.time : AT.lastTime);
     const shift = this.#length;
-    this.#at = 0;
+    this.#at = codec ? 0 : BATCH_HEADER;
     for (let left = count; left > 0; left--) {
+      // After its length comes a byte of flags that have no use.
       const end = this.#varint(bytes) + this.#at++;
       const time = baseTime + this.#varint(bytes) * ownTimes;
       const offset = firstOffset + this.#varint(bytes);
@@ -86,7 +88,15 @@ export class Collector {
       if (valueLength < 0) this.tombstones++;
       else this.#push(offset, time, shift + key, keyLength, shift + value, valueLength);
     }
-    this.#pieces.push(bytes);
+    this.#keep(bytes);
+  }
+
+  /** Batches that lie side by side make one piece, so that a fetch with no compression need not be copied. */
+  #keep(bytes: Buffer): void {
+    const last = this.#pieces.at(-1);
+    const adjoins = last?.buffer === bytes.buffer && last.byteOffset + last.length === bytes.byteOffset;
+    if (adjoins) this.#pieces.pop();
+    this.#pieces.push(adjoins ? Buffer.from(last.buffer, last.byteOffset, last.length + bytes.length) : bytes);
     this.#length += bytes.length;
   }
 
@@ -122,7 +132,7 @@ export class Collector {
       return array;
     };
     return {
-      bytes: Buffer.concat(this.#pieces),
+      bytes: this.#pieces.length === 1 ? this.#pieces[0] : Buffer.concat(this.#pieces),
       starts: column(new Uint32Array(count), 4),
       ends: column(new Uint32Array(count), 5),
       positions: column(new Float64Array(count), 0),

@@ -56,7 +56,8 @@ export class Reader {
   }
 
   /** One of the ledger's ranges in a single unit, unless Kafka no longer has all that it held. */
-  async again(range: Range): Promise<Unit | undefined> {
+  async again(range: Range, log: Span): Promise<Unit | undefined> {
+    if (range.start < log.start || range.end > log.end) return undefined;
     const partition = this.#ranges.partitionOf(range);
     const collector = new Collector(partition, range.start, range.end);
     while (collector.offset < range.end) {
@@ -75,9 +76,13 @@ export class Reader {
       const all = await this.#topic.fetch(cursors);
       const behind = cursors.find(({ offset, head }) => offset < head);
       if (!behind || all.some(({ batches, errorCode }) => batches.length > 0 || errorCode !== 0)) return all;
-      const message = `${this.#topic.placeOf(behind.partition)}: Kafka sends nothing from offset ${behind.offset}.`;
-      throw transientError("kafka_stalled", message, "Check the cluster's health and quotas.");
+      throw this.#stalled(behind);
     });
+  }
+
+  #stalled({ partition, offset }: Cursor): Error {
+    const message = `${this.#topic.placeOf(partition)}: Kafka sends nothing from offset ${offset}.`;
+    return transientError("kafka_stalled", message, "Check the cluster's health and quotas.");
   }
 
   #unitOf(cursor: Cursor, fetched: Fetched): Unit | undefined {
@@ -92,7 +97,8 @@ export class Reader {
   async #outOfRange(cursor: Cursor): Promise<Unit | undefined> {
     const { partition, offset } = cursor;
     const [log] = await this.#topic.persist(() => this.#topic.extents([partition]));
-    if (offset >= log.start) return void this.checkEnd(cursor, log);
+    if (offset > log.end) return void this.checkEnd(cursor, log);
+    if (offset >= log.start) throw this.#stalled(cursor);
     const gone = { start: offset, end: Math.min(log.start, cursor.end) };
     const message = `${this.#topic.placeOf(partition)}: Kafka has deleted ${offsetsIn(gone)}, which the table lacks.`;
     if (this.#skipsDeleted) {

@@ -46,26 +46,28 @@ async function* drain(reader: Reader, cursors: Cursor[]): AsyncGenerator<Unit> {
 
 async function* onlyAgain({ plan }: Survey, reader: Reader, pass: Pass): AsyncGenerator<Unit> {
   const keyOf = ({ input, start }: Pick<Range, "input" | "start">) => `${input} ${start}`;
-  const wanted = new Set(pass.only?.map(keyOf));
-  const entries = plan.partitions.flatMap((own) => own.entries).filter((entry) => wanted.has(keyOf(entry)));
-  pass.emit({ type: "plan", total: lengthOf(entries), measure: "offsets" });
-  for (const entry of entries) {
-    const unit = await reader.again(entry);
-    if (unit) yield unit;
-    else pass.emit({ type: "skip", progress: lengthOf([entry]) });
+  const { only = [] } = pass;
+  const wanted = new Set(only.map(keyOf));
+  pass.emit({ type: "plan", total: lengthOf(only), measure: "offsets" });
+  for (const { entries, log } of plan.partitions) {
+    for (const entry of entries.filter((each) => wanted.has(keyOf(each)))) {
+      const unit = await reader.again(entry, log);
+      if (unit) yield unit;
+      else pass.emit({ type: "skip", progress: lengthOf([entry]) });
+    }
   }
 }
 
 /** Reads a partition's ranges again, and returns the last as the ledger will then have it. */
 async function* replace(
-  { partition, entries }: PartitionPlan,
+  { partition, entries, log }: PartitionPlan,
   { topic }: Survey,
   reader: Reader,
   pass: Pass,
 ): AsyncGenerator<Unit, Range | undefined> {
   let last: Range | undefined;
   for (const entry of entries) {
-    const unit = await reader.again(entry);
+    const unit = await reader.again(entry, log);
     last = unit?.range;
     if (unit) {
       yield unit;

@@ -64,10 +64,11 @@ describe.each(DATABASES)("into %s", (kind) => {
 
 test("a backlog of several fetches loads whole, with a batch that is larger than a fetch", async () => {
   const { db, partitions, source } = await setUp({ partitions: 2 });
-  for (const id of range(0, 40)) partitions[id % 2].append([note(id, "x".repeat(id === 21 ? 3_000_000 : 900_000))]);
-  expect(await db.load(source())).toMatchObject({ rows: 40 });
-  expect(await idsIn(db)).toEqual(range(0, 40));
-  expect(await verify(db.connection(source()), { deep: true })).toMatchObject({ ranges: 4, damage: [], unchecked: [] });
+  for (const id of range(0, 22))
+    partitions[id === 3 ? 1 : 0].append([note(id, "x".repeat(id === 3 ? 3_000_000 : 900_000))]);
+  expect(await db.load(source())).toMatchObject({ rows: 22 });
+  expect(await idsIn(db)).toEqual(range(0, 22));
+  expect(await verify(db.connection(source()), { deep: true })).toMatchObject({ ranges: 3, damage: [], unchecked: [] });
 });
 
 test("aborted transactions never load, and an open one holds back what follows it", async () => {
@@ -110,9 +111,9 @@ test("any log gives just its committed messages, wherever fetches cut it", () =>
 
     const collector = new Collector(0, from, log.end);
     while (collector.offset < log.end) {
-      const { bytes, aborted } = log.read(collector.offset, log.end, most + 1, true);
+      const { pieces, aborted } = log.read(collector.offset, log.end, most + 1, true);
       const list = aborted.map(({ producer, first }) => ({ producer: BigInt(producer), firstOffset: first }));
-      collector.add({ batches: bytes, aborted: list }, "");
+      collector.add({ batches: Buffer.concat(pieces), aborted: list }, "");
     }
     const expected = committed.filter((id) => id >= from && id % 5 > 1).sort((a, b) => a - b);
     expect([...collector.records().positions]).toEqual(expected);

@@ -5,7 +5,7 @@ import { createServer } from "node:net";
 import { createServer as createTlsServer } from "node:tls";
 import { Partition } from "./partition.ts";
 import { saslSteps } from "./sasl.ts";
-import { compact, compactList, int, join, list, NO_TAGS, readerOf, sized } from "./wire.ts";
+import { compact, compactList, int, list, NO_TAGS, readerOf, sized } from "./wire.ts";
 
 const [FETCH, LIST_OFFSETS, METADATA, SASL_HANDSHAKE, API_VERSIONS, SASL_AUTHENTICATE] = [1, 2, 3, 17, 18, 36];
 const VERSIONS = new Map([
@@ -74,14 +74,22 @@ export class FakeCluster {
       for (let size; pending.length >= 4 && (size = 4 + pending.readUInt32BE()) <= pending.length;) {
         const reply = this.#answer(readerOf(pending.subarray(4, size)), session);
         if (!reply) return void socket.destroy();
-        socket.write(int(4, reply.length));
-        socket.write(reply);
+        socket.cork();
+        for (const piece of [
+          int(
+            4,
+            reply.reduce((sum, { length }) => sum + length, 0),
+          ),
+          ...reply,
+        ])
+          socket.write(piece);
+        socket.uncork();
         pending = pending.subarray(size);
       }
     });
   }
 
-  /** Undefined to hang up. */
+  /** The pieces of the reply, or undefined to hang up. */
   #answer(request, session) {
     try {
       const [key, version, id] = [request.int(2), request.int(2), request.int(4), request.text()];
@@ -96,7 +104,7 @@ export class FakeCluster {
         [SASL_AUTHENTICATE]: () => authenticate(request, session),
         [API_VERSIONS]: () => apiVersions(version),
       };
-      const reply = join(int(4, id), handlers[key]());
+      const reply = [int(4, id), handlers[key]()].flat(Infinity);
       assert.equal(request.left(), 0, `API ${key} has bytes left over.`);
       return reply;
     } catch (error) {
@@ -165,12 +173,17 @@ export class FakeCluster {
       const error = wrongLeader || (offset < partition.start || offset > partition.end ? OUT_OF_RANGE : 0);
       if (error) return [int(2, error), int(8, -1), int(8, -1), int(8, -1), int(4, -1), int(4, 0)];
       const end = committedOnly ? partition.stable() : partition.end;
-      const { bytes, aborted } = partition.read(offset, end, Math.max(Math.min(ownMost, left), 0), left === most);
-      left -= bytes.length;
+      const { length, pieces, aborted } = partition.read(
+        offset,
+        end,
+        Math.max(Math.min(ownMost, left), 0),
+        left === most,
+      );
+      left -= length;
       return [
         [int(2, 0), int(8, partition.end), int(8, partition.stable()), int(8, partition.start)],
         list(committedOnly ? aborted : [], ({ producer, first }) => [int(8, producer), int(8, first)]),
-        [int(4, bytes.length), bytes],
+        [int(4, length), pieces],
       ];
     });
     assert.equal(request.int(4), 0);

@@ -67,9 +67,9 @@ export class Partition {
     const length = Math.min(size, atLeastOne ? Math.max(most, sent[0]?.bytes.length ?? 0) : most);
     const upTo = sent.at(-1)?.last ?? -1;
     return {
-      bytes: Buffer.concat(
-        sent.map(({ bytes }) => bytes),
-        length,
+      length,
+      pieces: sent.map(({ bytes }, at) =>
+        at < sent.length - 1 ? bytes : bytes.subarray(0, bytes.length - size + length),
       ),
       aborted: this.#aborted.filter(({ first, last }) => last >= offset && first <= upTo),
     };
