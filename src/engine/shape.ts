@@ -5,7 +5,7 @@ import { compileCast } from "../table/casts/index.ts";
 import { keyVector, partitionVector, timeVector } from "../table/envelopes.ts";
 import type { Mapping } from "../table/plan.ts";
 import type { Provided } from "../table/types.ts";
-import { createVector, setInt64, type Vector } from "../table/vector.ts";
+import { createVector, nullVector, setInt64, type Vector } from "../table/vector.ts";
 
 /** Records, with what the engine knows about them. It is plain data. */
 export interface Payload {
@@ -44,8 +44,7 @@ export async function createShaper(
   return function* (payload) {
     for (const batch of decode(payload.records)) {
       const vectors = mappings.map(({ source, column }, index) => {
-        if (source === "$hook")
-          return { ...createVector(column.type, batch.length), nulls: new Uint8Array(batch.length).fill(1) };
+        if (source === "$hook") return nullVector(column.type, batch.length);
         const vector = typeof source === "number" ? batch.vectors[source] : PROVIDERS[source](payload, batch);
         return casts[index](vector, batch.length, batch.faults);
       });

@@ -47,7 +47,7 @@ export class Given {
     const names = mappings.map((mapping) => (isShown(mapping) ? mapping.column.name : undefined));
     this.vectors = vectors;
     this.#readers = vectors.map((vector, column) => readerOf(vector, mappings[column]));
-    this.#values = vectors.map(() => new Array<unknown>(length));
+    this.#values = vectors.map(() => Array<unknown>(length));
     const blank = blankRow(names.filter((name) => name !== undefined));
     for (const row of wanted) {
       const made: TracedRow = { ...blank };

@@ -3,12 +3,13 @@ import type { Payload, Shaped, Shaper } from "../engine/shape.ts";
 import type { Emit } from "../events.ts";
 import { createDecoder } from "../sources/decoders.ts";
 import type { Source } from "../sources/source.ts";
-import type { Batch, Records, RowSource } from "../table/batch.ts";
+import type { Batch, Decoder, Records, RowSource } from "../table/batch.ts";
 import type { Mapping, TablePlan } from "../table/plan.ts";
 import { textAt } from "../table/render.ts";
 import { asBuffer } from "../table/values.ts";
 import { hasSpans } from "../table/vector.ts";
-import type { HookedRows, HookRecipe } from "./apply.ts";
+import type { HookedRows } from "./apply.ts";
+import type { Role } from "./assemble.ts";
 import { HookThread } from "./thread.ts";
 
 /** A connection's hooks, for the length of one run. Their files are read when they are first needed. */
@@ -47,6 +48,7 @@ export class Hooks {
     const recipe = { decoder, mappings: plan.mappings, roles: rolesOf(plan, this.#source) };
     const done = new WeakMap<Records, Promise<Shaped[]>>();
     let prepared: Promise<void> | undefined;
+    let decoding: Promise<Decoder> | undefined;
 
     const run = async (payload: Payload): Promise<Shaped[]> => {
       const { records } = payload;
@@ -59,7 +61,6 @@ export class Hooks {
       // Only a reject needs its record, so it is looked for only then.
       return all.map((rows) => shapedOf(rows, plan.mappings, () => (decoded ??= [...decode(records)])[rows.batch]));
     };
-    let decoding: ReturnType<typeof createDecoder> | undefined;
 
     return async function* (payload) {
       if (payload.records.starts.length === 0) return;
@@ -73,7 +74,7 @@ export class Hooks {
   }
 }
 
-function rolesOf({ mappings, dedup }: TablePlan, { fields, rangeColumn }: Source): HookRecipe["roles"] {
+function rolesOf({ mappings, dedup }: TablePlan, { fields, rangeColumn }: Source): Role[] {
   const sourceOf = (name: string | undefined) => fields.find((field) => field.name === name)?.from;
   return mappings.map(({ source, column }) => {
     if (source === "$load_id" || source === "$received" || source === sourceOf(rangeColumn)) return "constant";

@@ -3,7 +3,7 @@ import { registerHooks, stripTypeScriptTypes } from "node:module";
 import { fileURLToPath } from "node:url";
 import { messageOf, usageError } from "../errors.ts";
 
-const SCRIPT = /\.[cm]?[jt]s$/;
+export const SCRIPT = /\.[cm]?[jt]s$/;
 const MODULE_SYNTAX = /^\s*(import\s*[\w{*"']|export\s*[{*]|export\s+\w)/m;
 
 /** The URLs of the hook files, and of what they import by path. */
@@ -25,7 +25,7 @@ export function takeOverOwnModules(): void {
   });
 }
 
-const missingExtension = (url: URL): string =>
+export const missingExtension = (url: URL): string =>
   ["", ".ts", ".js", ".mjs"].find((extension) => existsSync(fileURLToPath(url) + extension)) ?? "";
 
 /** Undefined for CommonJS, which is left to Node. */

@@ -66,6 +66,12 @@ export function createVector(type: ColumnType, length: number): Vector {
   }
 }
 
+export function nullVector(type: ColumnType, length: number): Vector {
+  const vector: Vector = createVector(type, length);
+  vector.nulls.fill(1);
+  return vector;
+}
+
 export const hasSpans = (vector: Vector): vector is SpanVector => "starts" in vector;
 
 const WIDE_TYPES = new Set<ColumnType>(["int64", "uint64", "time", "timestamp", "duration"]);

@@ -1,5 +1,5 @@
-// What ingest_time and hooks add to a load: node test/bench/hooks.ts [ROWS] [POSTGRES_URL]
-// Without a URL it loads into DuckDB. Each run is a new process and a new table, and the best of five counts.
+// What ingest_time and hooks add to a load: node test/bench/hooks.ts [ROWS] [duckdb|postgres]
+// Each run is a new process and a new table, and the best of five counts. CPU time is dlt's own, not the server's.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -7,8 +7,10 @@ import { join } from "node:path";
 import protobuf from "protobufjs";
 import { CALL_DEFINITION, madeUpCalls } from "../../src/demo/calls.ts";
 import { framed } from "../support/frames.ts";
+import { startPostgres } from "../support/postgres-server.ts";
 
-const [rows = "500000", url] = process.argv.slice(2);
+const [rows = "500000", kind = "duckdb"] = process.argv.slice(2);
+const server = kind === "postgres" ? await startPostgres() : undefined;
 const program = process.env.DLT_BIN ?? join(import.meta.dirname, "../../build/dlt");
 const folder = mkdtempSync(join(tmpdir(), "dlt-bench-"));
 const write = (name, content) => writeFileSync(join(folder, name), content);
@@ -24,13 +26,17 @@ const hook = (body) => `export default ({ addHook }) => addHook("data.receive.pr
 write("pass.mjs", hook("rows"));
 write("copy.mjs", hook("rows.map((row) => ({ ...row }))"));
 const [type] = protobuf.parse(CALL_DEFINITION, { keepCase: true }).root.nestedArray;
-const calls = [...madeUpCalls().map((call) => type.encode(type.fromObject(call)).finish())];
+const calls = Array.from(madeUpCalls(), (call) => type.encode(type.fromObject(call)).finish());
 write("calls.bin", framed(Array.from({ length: Number(rows) }, (_, index) => calls[index % calls.length])));
 
 function measure(settings, table) {
-  const destination = url ? { type: "postgres", connection_url: url } : { type: "duckdb", path: `${table}.duckdb` };
+  const destination = server
+    ? { type: "postgres", connection_url: server.url }
+    : { type: "duckdb", path: `${table}.duckdb` };
   const config = {
-    sources: [{ name: "s", type: "file", path: "calls.bin", protobuf: { definition: CALL_DEFINITION, framing: "varint" } }],
+    sources: [
+      { name: "s", type: "file", path: "calls.bin", protobuf: { definition: CALL_DEFINITION, framing: "varint" } },
+    ],
     destinations: [{ name: "d", ...destination }],
     connections: [{ name: "c", source: "s", destination: "d", table, ...settings }],
   };
@@ -56,9 +62,11 @@ try {
     }
   }
   for (const [name, times] of Object.entries(best)) {
-    const shown = (kind) => `${kind} ${times[kind].toFixed(2)} s (${(times[kind] / best.plain[kind]).toFixed(2)}x)`;
+    const shown = (clock) =>
+      `${clock} ${times[clock].toFixed(2)} s (${(times[clock] / best.plain[clock]).toFixed(2)}x)`;
     console.log(`${name.padEnd(18)} ${shown("wall")}  ${shown("cpu")}`);
   }
 } finally {
+  await server?.stop();
   rmSync(folder, { recursive: true });
 }

@@ -11,7 +11,7 @@ const SOURCES = {
   protobuf: { key: "id", open: async (db) => (count) => db.notes(count) },
   kyve: {
     key: "height",
-    async open() {
+    open: async () => {
       const [all, pool] = [blockBundles(3, 1), await servePool([])];
       return (count) => (pool.bundles.splice(0, 3, ...all.slice(0, count)), pool.source("height"));
     },

@@ -44,7 +44,7 @@ describe.each(DATABASES)("%s", (kind) => {
     const bodies = ["rows", "rows.map((row) => ({ ...row })).reverse()", "structuredClone(rows)"];
     for (const body of bodies) {
       await db.load(input(db), { settings: db.hooks(body), force: true });
-      expect(await asText(db, "t"), body).toEqual(expected);
+      expect(await asText(db, "t")).toEqual(expected);
     }
   });
 
