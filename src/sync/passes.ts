@@ -36,7 +36,7 @@ export function passesOf(
   }
 
   return async (signal) => {
-    poller?.poll();
+    void poller?.poll();
     let committed = false;
     const watch: Listener = (event) => {
       if (event.type === "commit") committed = isStale = true;

@@ -22,7 +22,8 @@ export async function pollsOf(
   const poller = await Poller.open(source, dltHome(), spoolOf({ config, name }), emit);
   async function pass(signal: AbortSignal) {
     signal.addEventListener("abort", () => poller.stop());
-    poller.poll();
+    // One slow URL must not make the others miss a tick.
+    void poller.poll();
     return { interrupted: false };
   }
   return { poller, runner: new Runner({ schedule, pass, emit: () => {} }) };

@@ -51,7 +51,8 @@ export class Sync {
 
   /** Resolves once stopped. It throws only when the settings of every connection prove wrong from the start. */
   async run(): Promise<void> {
-    for (const { name } of this.connections.filter(({ cron }) => cron === undefined)) {
+    for (const { name, cron, source } of this.connections) {
+      if (cron !== undefined || source.type === "kafka" || (source.type === "file" && source.follow)) continue;
       const message = "It has no `cron`, so it loads every five minutes.";
       emitterFor(name, (event) => this.#publish(event, true))({ type: "notice", level: "info", message });
     }

@@ -5,17 +5,18 @@ import type { Unit } from "../source.ts";
 import { GATHER_MS, UNIT_BYTES } from "../stream/content.ts";
 import type { Sweep } from "../stream/sweep.ts";
 import { idOf } from "./growing.ts";
-import { type Listed, listFilesIfAny } from "./list.ts";
+import { type Listed, listFilesIfAny, listOne } from "./list.ts";
 import { stampOf } from "./open.ts";
 import { Tail } from "./tail.ts";
 import { Watch } from "./watch.ts";
 
 /** The most recently written files stay open, so that they can be finished after a rename or a deletion. */
 const MOST_HELD = 128;
-/** With no hint of a change, the paths are listed this often at most, and for at most this share of the time. */
+/** Changes that come with no hint are found by listing, which takes this share of the time within these bounds. */
 const LISTING_MS = 250;
-const IDLE_LISTING_SHARE = 0.002;
-/** The share when names keep coming and going. */
+const IDLE_LISTING_SHARE = 0.005;
+const LONGEST_LISTING_MS = 60_000;
+/** The share when folders keep coming and going. */
 const BUSY_LISTING_SHARE = 0.25;
 const STAMPS_MS = 1000;
 
@@ -66,13 +67,18 @@ export class Follower {
   get #listingAt(): number {
     const { at, tookMs } = this.#listed;
     if (Date.now() < at) return 0;
-    return at + (this.#watch.renamed ? tookMs / BUSY_LISTING_SHARE : Math.max(LISTING_MS, tookMs / IDLE_LISTING_SHARE));
+    if (this.#watch.foldersChanged) return at + tookMs / BUSY_LISTING_SHARE;
+    return at + Math.max(LISTING_MS, Math.min(tookMs / IDLE_LISTING_SHARE, LONGEST_LISTING_MS));
   }
 
   async *#round(first: boolean): AsyncGenerator<Unit> {
+    const touched = this.#watch.takeTouched();
     if (Date.now() >= this.#listingAt) this.#list();
-    for (const path of this.#watch.written) if (this.#byPath.has(path)) this.#due.set(this.#byPath.get(path)!, 0);
-    this.#watch.written.clear();
+    else
+      this.#update(
+        touched,
+        touched.flatMap((path) => listOne(this.#patterns, path)),
+      );
     const now = Date.now();
     const tails = [...this.#due].flatMap(([tail, at]) => (at <= now ? tail : [])).toSorted(oldestFirst);
     const backlog = tails.reduce((sum, { stats, file }) => sum + Math.max(0, Number(stats.size) - file.position), 0);
@@ -98,39 +104,51 @@ export class Follower {
 
   #list(): void {
     const started = performance.now();
-    this.#watch.renamed = false;
-    const listed = this.#patterns.flatMap(listFilesIfAny).filter(({ stats }) => stats.isFile());
-    const before = this.#byPath;
-    const found = new Map(listed.map((each) => [idOf(each.stats), each]));
-    this.#byPath = new Map(found.entries().map(([id, each]) => [each.path, this.#meet(id, each)]));
-    for (const path of before.keys()) if (!this.#byPath.has(path)) this.#sweep.stamps.delete(path);
-    for (const [id, tail] of this.#byId) {
-      if (found.has(id)) continue;
-      tail.goneAt ??= Date.now();
-      tail.rotated = true;
+    this.#watch.foldersChanged = false;
+    this.#watch.cover([]);
+    const listed = this.#patterns.flatMap(listFilesIfAny);
+    this.#listed = { at: Date.now(), tookMs: performance.now() - started };
+    this.#watch.cover(new Set(listed.map(({ path }) => dirname(path))));
+    this.#update([...this.#byPath.keys()], listed);
+  }
+
+  /** Takes in what has become of `paths`, and of any others in `listed`. */
+  #update(paths: string[], listed: Listed[]): void {
+    const missing = new Set(paths.flatMap((path) => this.#byPath.get(path) ?? []));
+    for (const path of paths) this.#byPath.delete(path);
+    const changed = new Set<Tail>();
+    for (const each of listed.filter(({ stats }) => stats.isFile())) {
+      const tail = this.#meet(each);
+      missing.delete(tail);
+      this.#byPath.set(each.path, tail);
+      if (stampOf(each.stats) !== tail.seen) changed.add(tail);
+    }
+    for (const path of paths) if (!this.#byPath.has(path)) this.#sweep.stamps.delete(path);
+    for (const tail of missing) {
+      if (this.#byPath.get(tail.file.path) === tail) continue;
+      Object.assign(tail, { goneAt: Date.now(), rotated: true });
       this.#held.delete(tail);
       this.#due.set(tail, 0);
     }
-    const changed = [...this.#byPath.values()].filter(({ stats, seen }) => stampOf(stats) !== seen);
     for (const tail of changed) this.#due.set(tail, 0);
-    this.#watch.cover(new Set(listed.map(({ path }) => dirname(path))));
-    this.#listed = { at: Date.now(), tookMs: performance.now() - started };
-    for (const tail of changed.toSorted(oldestFirst).slice(-MOST_HELD)) this.#hold(tail);
+    for (const tail of [...changed].toSorted(oldestFirst).slice(-MOST_HELD)) this.#hold(tail);
   }
 
-  #meet(id: string, listed: Listed): Tail {
+  #meet(listed: Listed): Tail {
+    const id = idOf(listed.stats);
     const known = this.#byId.get(id);
-    // A file that was not held may have been deleted, and its inode given to another.
-    const isSame = known && (known.file.path === listed.path || known.stats.birthtimeNs === listed.stats.birthtimeNs);
-    if (known && !isSame) this.#due.delete(known);
-    if (known && !isSame) known.file.close();
-    const tail = isSame ? known : new Tail(listed, this.#sweep);
-    tail.rotated ||= tail.file.path !== listed.path;
-    tail.file.path = listed.path;
-    tail.stats = listed.stats;
-    tail.goneAt = undefined;
-    this.#byId.set(id, tail);
-    return tail;
+    if (!known) return this.#byId.set(id, new Tail(listed, this.#sweep)).get(id)!;
+    // A link gives a file a second name, and is no rotation.
+    if (known.file.path !== listed.path && !this.#hasName(known)) {
+      // A file that was not held may have been deleted, and its inode given to another.
+      known.rotated = known.stats.birthtimeNs === listed.stats.birthtimeNs;
+      known.file.path = listed.path;
+    }
+    return Object.assign(known, { stats: listed.stats, goneAt: undefined });
+  }
+
+  #hasName({ file }: Tail): boolean {
+    return listOne(this.#patterns, file.path).some(({ stats }) => idOf(stats) === file.id);
   }
 
   #hold(tail: Tail): void {

@@ -1,5 +1,5 @@
-import { type BigIntStats, globSync, readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { type BigIntStats, type Dirent, globSync, readdirSync, statSync } from "node:fs";
+import { basename, dirname, join, matchesGlob } from "node:path";
 import { DltError, messageOf, usageError } from "../../errors.ts";
 
 export interface Listed {
@@ -15,10 +15,22 @@ function inNaturalOrder(paths: string[]): string[] {
   return keyed.toSorted(([a], [b]) => (a < b ? -1 : Number(a > b))).map(([, path]) => path);
 }
 
+const isData = (name: string) => !name.startsWith(".") && !name.endsWith(".proto");
+
+/** A folder may be removed while it is listed. */
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ENOENT") return [];
+    throw error;
+  }
+}
+
 /** Links to folders are not followed, since they may loop. */
 function walk(folder: string): string[] {
-  return readdirSync(folder, { withFileTypes: true })
-    .filter(({ name }) => !name.startsWith(".") && !name.endsWith(".proto"))
+  return entriesOf(folder)
+    .filter(({ name }) => isData(name))
     .flatMap((entry) => (entry.isDirectory() ? walk(join(folder, entry.name)) : join(folder, entry.name)));
 }
 
@@ -60,5 +72,21 @@ export function listFilesIfAny(pattern: string): Listed[] {
   } catch (error) {
     if (error instanceof DltError && error.code === "no_such_file") return [];
     throw error;
+  }
+}
+
+function covers(pattern: string, path: string): boolean {
+  if (path === pattern || (!stat(pattern) && matchesGlob(path, pattern))) return true;
+  return dirname(path) !== path && isData(basename(path)) && covers(pattern, dirname(path));
+}
+
+/** What a listing of the patterns would find at one path, without the cost of making it. */
+export function listOne(patterns: string[], path: string): Listed[] {
+  try {
+    const stats = patterns.some((pattern) => covers(pattern, path)) && stat(path);
+    return stats ? [{ path, stats }] : [];
+  } catch {
+    // The next listing meets the same fault, and reports it.
+    return [];
   }
 }

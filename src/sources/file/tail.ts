@@ -1,7 +1,7 @@
 import type { BigIntStats } from "node:fs";
 import { DltError, reportOf } from "../../errors.ts";
 import type { Unit } from "../source.ts";
-import { Content } from "../stream/content.ts";
+import { Content, SAMPLE_BYTES } from "../stream/content.ts";
 import { isOpen } from "../stream/fingerprint.ts";
 import type { Opening, Sweep } from "../stream/sweep.ts";
 import { incompleteEvent } from "../stream/words.ts";
@@ -15,7 +15,7 @@ const QUIET_MS = 5000;
 const SINGLE_QUIET_MS = 1000;
 /** A fault may come of catching a file half copied, so it is reported only if it is still there this much later. */
 const FAULT_MS = 1000;
-/** Reading one file from its start again and again takes at most this share of the time. */
+/** Reading a long file from its start again and again takes at most this share of the time. */
 const REREADING_SHARE = 0.1;
 
 /** One followed file. It keeps its place and its hash between looks, so that a tail costs only its own bytes. */
@@ -101,9 +101,7 @@ export class Tail {
     try {
       this.#opening = await sweep.open(content);
     } finally {
-      // Little was read of a file that is too short to tell, and it is to load as soon as it can.
-      if (content.position > 0 || content.compressed)
-        this.#rereadAt = started + (Date.now() - started) / REREADING_SHARE;
+      if (file.position > SAMPLE_BYTES) this.#rereadAt = started + (Date.now() - started) / REREADING_SHARE;
     }
     return content;
   }

@@ -16,11 +16,10 @@ function isFolder(path: string): boolean {
 
 /** Hints from the operating system of what has changed. Not every file system gives them, so none is relied on. */
 export class Watch {
-  /** The paths that were written to. */
-  readonly written = new Set<string>();
-  /** Whether a name has come or gone. */
-  renamed = false;
+  /** Whether a folder has come or gone. */
+  foldersChanged = false;
 
+  readonly #touched = new Set<string>();
   readonly #patterns: string[];
   readonly #watchers = new Map<string, FSWatcher>();
   readonly #changed = new Condition();
@@ -39,9 +38,16 @@ export class Watch {
     for (const folder of [...roots, ...folders]) this.#add(folder);
   }
 
+  /** The paths that have been written to, made or removed since the last call. */
+  takeTouched(): string[] {
+    const paths = [...this.#touched];
+    this.#touched.clear();
+    return paths;
+  }
+
   /** Resolves at the next hint, after `timeoutMs`, or at a stop. */
   async wait(timeoutMs: number): Promise<void> {
-    if (timeoutMs > 0 && this.written.size === 0 && !this.#signal.aborted) await this.#changed.wait(timeoutMs);
+    if (timeoutMs > 0 && this.#touched.size === 0 && !this.#signal.aborted) await this.#changed.wait(timeoutMs);
   }
 
   close(): void {
@@ -68,12 +74,12 @@ export class Watch {
   }
 
   #heard(kind: string, path: string): void {
-    if (kind === "change") this.written.add(path);
-    else {
-      this.renamed = true;
+    this.#touched.add(path);
+    if (kind === "rename" && (this.#watchers.has(path) || isFolder(path))) {
+      this.foldersChanged = true;
       this.#remove(path);
       // A new folder gets its first file a moment later.
-      if (isFolder(path)) this.#add(path);
+      this.#add(path);
     }
     this.#wake();
   }

@@ -43,10 +43,12 @@ export class Poller {
     this.#feeds = urlsOf(options).map((url) => new Feed(url, headers, keep));
   }
 
-  poll(): void {
+  /** Resolves once each URL has answered. It never rejects: a pass reports what went wrong. */
+  async poll(): Promise<void> {
     if (performance.now() - this.#polledAt < SAME_TICK_MS) return;
     this.#polledAt = performance.now();
     for (const feed of this.#feeds) feed.poll();
+    await Promise.all(this.#feeds.map((feed) => feed.ready));
   }
 
   /** Breaks off what is being fetched. */

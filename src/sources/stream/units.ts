@@ -68,6 +68,7 @@ export class Cutter {
         range: this.last,
         lengthens,
         records: unpack(framing, frames.records(bytes, position)),
+        ownsBytes: true,
         receivedAt: content.stored.snapshot?.receivedAt ?? Date.now(),
         storedBytes,
         progress: storedBytes,
