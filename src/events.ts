@@ -24,6 +24,11 @@ export interface LoadResult extends Counts {
   interrupted: boolean;
 }
 
+export type Stage = "read" | "convert" | "write";
+
+/** For how long each stage was the one that the others waited for. */
+export type StageTimes = Record<`${Stage}Ms`, number>;
+
 /** What a load says while it runs. All of it is plain data. */
 export type LoadEvent =
   | { type: "start"; source: string; destination: string; table: string }
@@ -42,6 +47,8 @@ export type LoadEvent =
     } & Counts)
   /** How far the reading of a stream is behind its end. It comes at most once a second, and only on a change. */
   | { type: "lag"; parts: ExtentPart[] }
+  /** Where the time since the last such event went. It comes at most once a second. */
+  | ({ type: "stages" } & StageTimes)
   /** Tables, columns or an index were added. */
   | { type: "schema"; message: string }
   | { type: "notice"; level: "info" | "warning"; message: string }

@@ -16,7 +16,7 @@ export { inspect, type Standing } from "./engine/inspect.ts";
 export { describeLoad, load, type LoadOptions } from "./engine/load.ts";
 export { query } from "./engine/query.ts";
 export { listRejects, replayRejects } from "./engine/rejects.ts";
-export type { Counts, EngineEvent, Listener, LoadResult, Stage } from "./events.ts";
+export type { Counts, EngineEvent, Listener, LoadResult } from "./events.ts";
 export { checkHooks } from "./hooks/check.ts";
 export type { Hook, HookApi, HookContext, HookModule, HookRow } from "./hooks/types.ts";
 export type { Damage } from "./verify/damage.ts";

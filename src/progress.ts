@@ -1,4 +1,4 @@
-import type { Counts, EngineEvent, Measure } from "./events.ts";
+import type { Counts, EngineEvent, Measure, Stage } from "./events.ts";
 
 /** The totals at one moment, in milliseconds since the epoch. */
 interface Sample {
@@ -21,6 +21,8 @@ export interface Progress extends Counts {
   retries: number;
   /** What the load is waiting to try again, until something is committed. */
   waitingOn?: string;
+  /** How much each stage has held the load back, with the last few seconds weighing most. */
+  holdUps?: Record<Stage, number>;
   samples: Sample[];
 }
 
@@ -41,6 +43,8 @@ export const NO_PROGRESS: Progress = {
 /** Rates look back over this many samples, taken at least this far apart. */
 const SAMPLES = 20;
 const SAMPLE_MS = 500;
+/** What is left of the hold-ups so far when new ones come. */
+const FADE = 0.8;
 
 function sampled(progress: Progress, time: string): Progress {
   const { rows, bytes, done, skipped, samples } = progress;
@@ -69,6 +73,10 @@ export function advance(progress: Progress, event: EngineEvent): Progress {
         bytes: progress.bytes + event.bytes,
       };
       return sampled({ ...progress, ...totals, phase: "loading", waitingOn: undefined }, event.time);
+    }
+    case "stages": {
+      const faded = (stage: Stage) => (progress.holdUps?.[stage] ?? 0) * FADE + event[`${stage}Ms`];
+      return { ...progress, holdUps: { read: faded("read"), convert: faded("convert"), write: faded("write") } };
     }
     case "retry":
       return { ...progress, retries: progress.retries + 1, waitingOn: event.error.message };

@@ -29,6 +29,10 @@ export const engine = () => import("../src/index.ts");
 export const watchLoad: typeof import("./output/watch.ts").watchLoad = async (...given) =>
   (await import("./output/watch.ts")).watchLoad(...given);
 
+/** Ink takes as long to load as the engine. */
+export const onFullScreen: typeof import("./screens/full.tsx").onFullScreen = async (work) =>
+  (await import("./screens/full.tsx")).onFullScreen(work);
+
 export const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
 
 /** Parses a flag that may be given several times. */

@@ -13,6 +13,9 @@ function quit(): never {
   process.exit(EXIT.interrupted);
 }
 
+/** What Ctrl-C does, for a screen that reads keys and so gets no signal from the terminal. */
+export const interrupt = (): void => void process.emit("SIGINT");
+
 /** Runs work that can stop cleanly. The first Ctrl-C or SIGTERM aborts its signal; the second ends the process. */
 export async function interruptible<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const stop = new AbortController();

@@ -1,4 +1,5 @@
 import { CommanderError } from "commander";
+import { withDefaultCommand } from "./commands/monitor.ts";
 import { EXIT } from "./exit-codes.ts";
 import { printFailure } from "./output/result.ts";
 import { flushOutput, quitOnClosedPipe } from "./output/streams.ts";
@@ -35,7 +36,7 @@ function main(args: string[]): void {
   process.once("uncaughtException", endInFailure);
   quitOnClosedPipe();
   createProgram()
-    .parseAsync(args, { from: "user" })
+    .parseAsync(withDefaultCommand(args), { from: "user" })
     .then(() => end(), endInFailure);
 }
 

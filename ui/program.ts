@@ -5,6 +5,8 @@ import { addDemo } from "./commands/demo.ts";
 import { addEntries } from "./commands/entries.ts";
 import { addInit } from "./commands/init.ts";
 import { addLoad } from "./commands/load.ts";
+import { addMonitor } from "./commands/monitor.ts";
+import { addPackage } from "./commands/package.ts";
 import { addPreview } from "./commands/preview.ts";
 import { addQuery } from "./commands/query.ts";
 import { addRejects } from "./commands/rejects.ts";
@@ -20,11 +22,13 @@ const COMMANDS = [
   addPreview,
   addLoad,
   addSync,
+  addMonitor,
   addStatus,
   addQuery,
   addVerify,
   addRejects,
   addEntries,
+  addPackage,
   addVersion,
   addCompletion,
 ];

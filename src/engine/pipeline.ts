@@ -1,3 +1,4 @@
+import type { Stage } from "../events.ts";
 import { Allowance } from "./budget.ts";
 import { Condition } from "./condition.ts";
 
@@ -18,8 +19,12 @@ export interface Stages<Item, Part> {
   lingerMs?: number;
   /** The most that may be between reading and committing. */
   flightBytes: number;
+  /** The most of that which may wait to be converted. */
+  unconvertedBytes?: number;
   /** Tells the items' source to stop, because a stage has failed. */
   cancel(): void;
+  /** Hears which stage the others are waiting for, whenever that may have changed. */
+  heldUpBy?(stage: Stage): void;
 }
 
 interface Ready<Part> {
@@ -39,6 +44,7 @@ export async function runPipeline<Item, Part>(items: AsyncIterable<Item>, stages
   const failures: unknown[] = [];
   let readyBytes = 0;
   let converting = 0;
+  let convertingBytes = 0;
   let reader: "reading" | "held back" | "done" = "reading";
   let wantedBytes = 0;
   let lastConverted = Promise.resolve();
@@ -49,6 +55,12 @@ export async function runPipeline<Item, Part>(items: AsyncIterable<Item>, stages
     stages.cancel();
   }
 
+  /** A complete group that no lane has taken is waiting for the database, whatever else goes on. */
+  function noteHoldUp(): void {
+    if (readyBytes >= stages.groupBytes) stages.heldUpBy?.("write");
+    else stages.heldUpBy?.(converting > 0 ? "convert" : reader === "reading" ? "read" : "write");
+  }
+
   async function read(): Promise<void> {
     for await (const item of items) {
       const bytes = (wantedBytes = stages.sizeOf(item));
@@ -56,7 +68,10 @@ export async function runPipeline<Item, Part>(items: AsyncIterable<Item>, stages
       await allowance.take(bytes);
       setReader("reading");
       converting++;
+      convertingBytes += bytes;
+      noteHoldUp();
       lastConverted = enqueue(stages.convert(item), bytes, lastConverted);
+      while (convertingBytes > (stages.unconvertedBytes ?? Infinity)) await changed.wait();
       if (failures.length > 0) break;
     }
   }
@@ -64,6 +79,7 @@ export async function runPipeline<Item, Part>(items: AsyncIterable<Item>, stages
   function setReader(state: typeof reader): void {
     if (reader === state) return;
     reader = state;
+    noteHoldUp();
     changed.notify();
   }
 
@@ -79,6 +95,8 @@ export async function runPipeline<Item, Part>(items: AsyncIterable<Item>, stages
       allowance.release(bytes);
     }
     converting--;
+    convertingBytes -= bytes;
+    noteHoldUp();
     changed.notify();
   }
 
@@ -101,10 +119,12 @@ export async function runPipeline<Item, Part>(items: AsyncIterable<Item>, stages
     let [count, bytes] = [0, 0];
     while (count < ready.length && bytes < stages.groupBytes) bytes += ready[count++].bytes;
     readyBytes -= bytes;
+    noteHoldUp();
     const parts = ready.splice(0, count).map(({ part }) => part);
     const previous = lastCommitted;
     lastCommitted = failures.length > 0 ? Promise.reject(failures[0]) : stages.commit(parts, previous);
     await lastCommitted.catch(fail);
+    noteHoldUp();
     allowance.release(bytes);
   }
 

@@ -6,21 +6,22 @@ import { Taken } from "./claim.ts";
 import { Committer } from "./commit.ts";
 import type { Converted } from "./convert.ts";
 import { afterFirstFit } from "./first-records.ts";
-import { outputBytes, type Part, payloadOf, withoutInput, type Work } from "./part.ts";
+import { freePart, movable, outputBytes, type Part, payloadOf, withoutInput, type Work } from "./part.ts";
 import { runPipeline } from "./pipeline.ts";
 import { prepareTables } from "./prepare.ts";
 import { retrier } from "./retry.ts";
 import type { Payload } from "./shape.ts";
+import { stageClock } from "./stage-clock.ts";
 import { passOn, type Target } from "./target.ts";
 import { convertOnThreads } from "./threads.ts";
 
 /** A load is over before a thread has paid for its start, unless it is longer than this. */
 const INLINE_BYTES = 6 * MIB;
-/** A thread gets a copy of its input, which is not worth the memory for a unit this large. */
-const LARGEST_THREAD_UNIT = 64 * MIB;
 /** What a unit with no records weighs. */
 const UNIT_OVERHEAD_BYTES = 2048;
 const MOST_THREADS = 8;
+/** Short enough that a row of a stream can be queried within half a second. */
+const FOLLOWING_LINGER_MS = 80;
 
 export interface TransferOptions extends Selection {
   /** How many worker threads a large load may use. By default, one for each core but the first. */
@@ -54,17 +55,20 @@ export async function transfer(
         sizeOf: (work) => work.records.bytes.length + UNIT_OVERHEAD_BYTES,
         convert: (work) => converter.convert(work),
         ...(destination.refusesNoRow && {
+          unconvertedBytes: (threads + 1) * 8 * MIB,
           weightOf: (parts: Part[]) => parts.reduce((sum, part) => sum + outputBytes(part), UNIT_OVERHEAD_BYTES),
         }),
         async commit(parts, previous) {
           await prepare();
           await committer.commit(parts.flat(), previous);
+          parts.flat().forEach(freePart);
         },
         lanes: destination.lanes,
         groupBytes: destination.commitBytes,
-        lingerMs: destination.lingerMs,
+        lingerMs: destination.lingerMs ?? (selection.follow ? FOLLOWING_LINGER_MS : undefined),
         flightBytes: (destination.lanes + 1) * destination.commitBytes + threads * 8 * MIB,
         cancel: () => over.abort(),
+        heldUpBy: stageClock((times) => emit({ type: "stages", ...times })),
       });
     } finally {
       over.abort();
@@ -92,12 +96,14 @@ function converterFor(target: Target, threads: number): { convert(work: Work): P
   let seenBytes = 0;
   let lastInline: Promise<unknown> = Promise.resolve();
 
-  function convert(payload: Payload): Promise<Converted> {
-    const { length } = payload.records.bytes;
-    seenBytes += length;
-    const worthIt =
-      threads > 0 && !target.hasHooks && seenBytes > INLINE_BYTES && length > 0 && length <= LARGEST_THREAD_UNIT;
-    if (worthIt) return threaded.convert(payload);
+  function isForThread({ records: { bytes }, lengthens }: Work): boolean {
+    // A slow stream's small steps would only be held up by a thread.
+    if (lengthens && bytes.length < MIB / 4) return false;
+    seenBytes += bytes.length;
+    return threads > 0 && !target.hasHooks && seenBytes > INLINE_BYTES && bytes.length > 0;
+  }
+
+  function convertInline(payload: Payload): Promise<Converted> {
     // One at a time, so that the first is ready as early as it can be.
     const converted = lastInline.then(() => target.converter.convert(payload));
     lastInline = converted.catch(() => {});
@@ -106,10 +112,12 @@ function converterFor(target: Target, threads: number): { convert(work: Work): P
 
   return {
     close: () => threaded.close(),
-    async convert(work) {
+    async convert(given) {
+      const onThread = isForThread(given);
+      const work = onThread ? movable(given) : given;
       const payload = payloadOf(work);
       try {
-        const converted = await convert(payload);
+        const converted = await (onThread ? threaded.convert(payload) : convertInline(payload));
         for (const message of converted.warnings) {
           if (!said.has(message)) target.emit({ type: "notice", level: "warning", message });
           said.add(message);

@@ -1,6 +1,7 @@
 import type { Standing } from "../engine/inspect.ts";
 import type { ErrorReport } from "../errors.ts";
 import type { EngineEvent } from "../events.ts";
+import { merged, missingFrom, type Span } from "../ledger/spans.ts";
 import { advance, NO_PROGRESS, type Progress } from "../progress.ts";
 
 /** What outlives a process. Times are in ISO 8601. */
@@ -57,6 +58,14 @@ const BETWEEN_PASSES = { waitingFor: null, passStartedAt: null, nextRun: null };
 const lagOf = ({ total, done }: Progress) => (total === null ? null : Math.max(0, total - done));
 const plus = (total: number | null, more: number) => (total === null ? null : total + more);
 
+/** Bundle ids are the same for the ledger and the source, so a commit says where the table stands without a look. */
+function withBundles(standing: Standing | null, committed: Span[]): Standing | null {
+  if (standing?.measure !== "bundles") return standing;
+  const held = merged([...standing.held, ...committed].sort((a, b) => a.start - b.start));
+  const gaps = standing.gaps.flatMap((gap) => missingFrom(gap, held));
+  return { ...standing, held, gaps, position: held.at(-1)!.end - 1 };
+}
+
 function changeOf(now: ConnectionState, event: EngineEvent): Partial<ConnectionState> {
   const { time } = event;
   switch (event.type) {
@@ -68,7 +77,8 @@ function changeOf(now: ConnectionState, event: EngineEvent): Partial<ConnectionS
       return { ...LOADING, lag: lagOf(now.progress) };
     case "commit": {
       const [rows, rejected] = [plus(now.rows, event.rows), plus(now.rejected, event.rejected)];
-      return { ...LOADING, lag: lagOf(now.progress) ?? (now.standing?.parts ? now.lag : null), rows, rejected };
+      const lag = lagOf(now.progress) ?? (now.standing?.parts ? now.lag : null);
+      return { ...LOADING, lag, rows, rejected, standing: withBundles(now.standing, event.ranges) };
     }
     case "lag": {
       const { parts } = event;

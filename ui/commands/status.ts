@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import type { ConnectionStatus } from "../../src/index.ts";
 import { action, commaList, engine, examples, type Invocation } from "../command.ts";
 import type { Outcome } from "../output/result.ts";
 
@@ -15,18 +14,11 @@ export function addStatus(program: Command): void {
 
 async function runStatus({ flags }: Invocation<{ connection?: string[] }>): Promise<Outcome> {
   const { readConfig, statusOf } = await engine();
-  const { statusLines } = await import("../output/status.ts");
+  const { statusFields, statusLines } = await import("../output/status.ts");
   const config = readConfig(flags.config);
   const names = flags.connection ?? config.connectionNames;
   // Asking for a connection that is not there throws the error that suggests the nearest.
   for (const name of names) if (!config.connectionNames.includes(name)) config.connection(name);
   const statuses = await statusOf(config, names);
-  return { result: { connections: statuses.map(fieldsOf) }, lines: statusLines(statuses, Date.now()) };
-}
-
-function fieldsOf({ standing, progress: _, ...status }: ConnectionStatus): object {
-  const { source = null, destination = null, table = null, measure = null } = standing ?? {};
-  const { position = null, head = null, duplicates = null } = standing ?? {};
-  const gaps = standing && !standing.error ? standing.gaps : null;
-  return { ...status, source, destination, table, measure, position, head, gaps, duplicates, parts: standing?.parts };
+  return { result: { connections: statuses.map(statusFields) }, lines: statusLines(statuses, Date.now()) };
 }

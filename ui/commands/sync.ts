@@ -1,7 +1,10 @@
 import { type Command, Option } from "commander";
-import { action, commaList, engine, examples, type Invocation } from "../command.ts";
+import type { Config, Sync } from "../../src/index.ts";
+import { action, commaList, engine, examples, type Invocation, onFullScreen } from "../command.ts";
 import { interruptible } from "../interrupt.ts";
+import { canTakeOver } from "../output/mode.ts";
 import type { Outcome } from "../output/result.ts";
+import type { SyncView } from "../output/sync-log.ts";
 
 interface SyncFlags {
   connection?: string[];
@@ -39,36 +42,45 @@ async function openSync({ flags }: Invocation<SyncFlags>) {
   return { config, sync: await Sync.open(config.path, connections, { force: flags.force }) };
 }
 
-function runSync(invocation: Invocation<SyncFlags>): Promise<Outcome> {
+export function runSync(invocation: Invocation<SyncFlags>): Promise<Outcome> {
   return interruptible(async (signal) => {
-    const { reportOf, serveMetrics, serveSync } = await engine();
+    if (canTakeOver(invocation.mode)) {
+      return onFullScreen(async (show) => {
+        const [{ config, sync }, { syncScreen }] = await Promise.all([
+          openSync(invocation),
+          import("../monitor/views.ts"),
+        ]);
+        return serve(config, sync, syncScreen(sync, signal, show), signal);
+      });
+    }
     const { syncLog } = await import("../output/sync-log.ts");
     const { config, sync } = await openSync(invocation);
-    const log = syncLog(invocation.mode, config.logLevel);
-    sync.watch(log.show);
-
-    const metrics = config.prometheus.enabled
-      ? await serveMetrics(config.prometheus, sync.snapshot().states)
-      : undefined;
-    if (metrics) log.notice(metrics.notice);
-    if (metrics) sync.watch(({ event }) => metrics.listener(event));
-    const closeSocket = await serveSync(sync).catch((error) => {
-      const message = `Other commands cannot see this sync (${reportOf(error).message}). Set DLT_HOME to a writable folder.`;
-      log.notice({ level: "warning", message });
-    });
-
-    const stop = () => {
-      log.stopping();
-      sync.control("stop");
-    };
-    if (signal.aborted) stop();
-    signal.addEventListener("abort", stop);
-    try {
-      await sync.run();
-      return { result: {}, lines: ["Stopped."] };
-    } finally {
-      closeSocket?.();
-      metrics?.close();
-    }
+    return serve(config, sync, syncLog(invocation.mode, config.logLevel), signal);
   });
+}
+
+async function serve(config: Config, sync: Sync, view: SyncView, signal: AbortSignal): Promise<Outcome> {
+  const { reportOf, serveMetrics, serveSync } = await engine();
+  if (view.show) sync.watch(view.show);
+  const metrics = config.prometheus.enabled ? await serveMetrics(config.prometheus, sync.snapshot().states) : undefined;
+  if (metrics) view.notice(metrics.notice);
+  if (metrics) sync.watch(({ event }) => metrics.listener(event));
+  const closeSocket = await serveSync(sync).catch((error) => {
+    const message = `Other commands cannot see this sync (${reportOf(error).message}). Set DLT_HOME to a writable folder.`;
+    view.notice({ level: "warning", message });
+  });
+
+  const stop = () => {
+    view.stopping?.();
+    sync.control("stop");
+  };
+  if (signal.aborted) stop();
+  signal.addEventListener("abort", stop);
+  try {
+    await sync.run();
+    return { result: {}, lines: [...(view.summary?.() ?? []), "Stopped."] };
+  } finally {
+    closeSocket?.();
+    metrics?.close();
+  }
 }

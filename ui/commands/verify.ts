@@ -1,12 +1,11 @@
 import type { Command } from "commander";
 import type { Damage, VerifyResult } from "../../src/index.ts";
-import { action, engine, examples, type Invocation } from "../command.ts";
+import { action, engine, examples, type Invocation, watchLoad } from "../command.ts";
 import { chosenConnection, type ConnectionFlags, withConnectionFlags } from "../connection-flags.ts";
 import { EXIT } from "../exit-codes.ts";
 import { printable } from "../output/printable.ts";
 import type { Outcome } from "../output/result.ts";
 import { counted } from "../output/units.ts";
-import { watchLoad } from "../output/watch.ts";
 
 const MOST_LINES = 20;
 

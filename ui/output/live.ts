@@ -1,53 +1,53 @@
-import { styleText } from "node:util";
 import { advance, NO_PROGRESS } from "../../src/index.ts";
-import type { LoadScreen } from "../screens/load.tsx";
-import { plainLog } from "./plain.ts";
-import { print } from "./streams.ts";
+import { type Binding, pressKey } from "../components/bindings.ts";
+import { interrupt } from "../interrupt.ts";
+import { openInlineScreen } from "../screens/inline.ts";
+import { readKeys } from "../screens/keys.ts";
+import { loadFrame } from "../screens/load.ts";
+import { canTakeOver } from "./mode.ts";
 import type { View } from "./watch.ts";
-import { type Note, noteOf } from "./wording.ts";
+import { marked, noteOf } from "./wording.ts";
 
 const FRAME_MS = 125;
-const MARK = { info: ["dim", "·"], warning: ["yellow", "!"], error: ["red", "✗"] } as const;
+const STOP = "stop; the next run carries on from there";
 
-const marked = ({ level, text }: Note): string => `${styleText(MARK[level][0], MARK[level][1])} ${text}`;
-
-/**
- * A load on a terminal. Events only update the state, and a timer draws it, so drawing costs the same however fast they
- * come. Ink loads alongside the work; until it is ready, finished lines are printed as they are.
- */
+/** A load on a terminal. Events only update the state, and a timer draws it, so its cost is the same at any pace. */
 export function liveView(): View {
   let progress = NO_PROGRESS;
-  let lines: string[] = [];
   let stopping = false;
-  let closed = false;
-  let screen: LoadScreen | undefined;
-  let fallback: View["listener"] | undefined;
+  const listen = () => (canTakeOver("terminal") ? readKeys((key) => pressKey(bindings(), key)) : undefined);
+  let stopListening = listen();
 
-  const draw = () => screen?.show({ progress, lines, stopping, now: Date.now() });
-  const timer = setInterval(draw, FRAME_MS);
-  import("../screens/load.tsx").then(
-    ({ openLoadScreen }) => {
-      if (!closed) screen = openLoadScreen();
-      draw();
-    },
-    // A broken view must not stop a load.
-    () => (fallback = plainLog((note) => print([marked(note)]))),
+  const bindings = (): Binding[] => [
+    { keys: ["q"], hint: [stopListening ? "q" : "ctrl-c", STOP], run: () => stopping || interrupt() },
+    { keys: ["ctrl-c"], run: interrupt },
+    { keys: ["ctrl-z"], run: suspend },
+  ];
+  const screen = openInlineScreen((width) =>
+    loadFrame({ progress, stopping, bindings: bindings(), now: Date.now() }, width),
   );
+  const timer = setInterval(() => screen.draw(), FRAME_MS);
+
+  /** What the terminal would do itself if keys were not being read. It returns when the job is continued. */
+  function suspend(): void {
+    screen.clear();
+    stopListening?.();
+    if (process.platform !== "win32") process.kill(0, "SIGTSTP");
+    stopListening = listen();
+  }
 
   return {
     listener(event) {
-      if (fallback) return fallback(event);
       progress = advance(progress, event);
       // A retry shows in the frame for as long as it matters.
       const note = event.type === "retry" ? undefined : noteOf(event);
-      if (note && screen) lines = [...lines, marked(note)];
-      else if (note) print([marked(note)]);
+      if (note) screen.draw(marked(note));
     },
     stopping: () => void (stopping = true),
-    async close() {
-      closed = true;
+    close() {
       clearInterval(timer);
-      await screen?.close(lines);
+      stopListening?.();
+      screen.close();
     },
   };
 }

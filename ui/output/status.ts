@@ -1,7 +1,7 @@
 import type { ConnectionStatus } from "../../src/index.ts";
 import { printable, printableLines } from "./printable.ts";
 import { Table } from "./table.ts";
-import { count, counted, duration, size } from "./units.ts";
+import { ago, count, counted, duration, size, spanList } from "./units.ts";
 
 const UNKNOWN = "?";
 const GAPS_SHOWN = 5;
@@ -15,7 +15,6 @@ const HEADINGS = [
 ];
 
 const span = (ms: number) => duration(Math.max(0, Math.round(ms / 1000)));
-const ago = (time: string, now: number) => `${span(now - Date.parse(time))} ago`;
 const known = (value: number | null | undefined, show = count) => (value == null ? UNKNOWN : show(value));
 
 function positionOf({ position, head }: { position: number | null; head: number | null }, amount: typeof count) {
@@ -48,7 +47,7 @@ function remarksOf({ standing, waitingFor, error, lastError, lastSuccess }: Conn
     remarks.push(`Last error (${ago(lastError.time, now)}${since}): ${lastError.message}`);
   }
   if (standing?.gaps.length) {
-    const gaps = standing.gaps.map(({ start, end }) => (end - start === 1 ? `${start}` : `${start}-${end - 1}`));
+    const gaps = spanList(standing.gaps);
     const more = gaps.length > GAPS_SHOWN ? `, and ${counted(gaps.length - GAPS_SHOWN, "other")}` : "";
     remarks.push(`Missing ${standing.measure}: ${gaps.slice(0, GAPS_SHOWN).join(", ")}${more}`);
   }
@@ -71,4 +70,12 @@ export function statusLines(statuses: ConnectionStatus[], now: number): string[]
   }
   if (statuses.every(({ pid }) => pid === null)) lines.push("", "No sync is running. `dlt sync --all` starts one.");
   return lines;
+}
+
+/** For --json. */
+export function statusFields({ standing, progress: _, ...status }: ConnectionStatus): object {
+  const { source = null, destination = null, table = null, measure = null } = standing ?? {};
+  const { position = null, head = null, duplicates = null } = standing ?? {};
+  const gaps = standing && !standing.error ? standing.gaps : null;
+  return { ...status, source, destination, table, measure, position, head, gaps, duplicates, parts: standing?.parts };
 }

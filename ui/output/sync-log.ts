@@ -1,8 +1,10 @@
-import { advance, NO_PROGRESS, type Progress, type Update } from "../../src/index.ts";
+import { advance, NO_PROGRESS, type Progress, type Update, type Watched } from "../../src/index.ts";
 import type { Mode } from "./mode.ts";
 import { printNote, progressLine } from "./plain.ts";
 import { printable } from "./printable.ts";
+import { statusFields } from "./status.ts";
 import { printJson } from "./streams.ts";
+import { amountOf, counted } from "./units.ts";
 import { type Note, noteOf, STOPPING, summaryOf } from "./wording.ts";
 
 /** A pass that goes on for longer says how far it is this often. */
@@ -10,10 +12,18 @@ const PROGRESS_MS = 10_000;
 
 /** One reader of a sync. */
 export interface SyncView {
-  show: (update: Update) => void;
+  show?: (update: Update) => void;
   /** Something about the sync as a whole. */
   notice: (notice: { level: "info" | "warning"; message: string }) => void;
-  stopping: () => void;
+  stopping?: () => void;
+  /** Printable lines to end with. */
+  summary?: () => string[];
+}
+
+interface SyncLog extends SyncView {
+  show: (update: Update) => void;
+  /** How a connection stands, for a reader that has missed its earlier events. */
+  standing: (watched: Watched) => void;
 }
 
 /** What a sync's log says of an event that is `logged`. */
@@ -22,15 +32,28 @@ export function syncNoteOf(event: Update["event"]): Note | undefined {
   return { level: "info", text: summaryOf({ ...event, interrupted: false }) };
 }
 
-export const syncLog = (mode: Mode, logLevel: string): SyncView => (mode === "json" ? JSON_LOG : plainLog(logLevel));
+export const syncLog = (mode: Mode, logLevel: string): SyncLog => (mode === "json" ? JSON_LOG : plainLog(logLevel));
 
-const JSON_LOG: SyncView = {
+const JSON_LOG: SyncLog = {
   show: ({ event }) => printJson(event),
   notice: (notice) => printJson({ type: "notice", ...notice, time: new Date().toISOString() }),
-  stopping: () => {},
+  standing({ state, reach: { pid, config }, error }) {
+    const fields = statusFields({ ...state, pid, error });
+    printJson({ type: "state", connection: state.name, config, ...fields, time: new Date().toISOString() });
+  },
 };
 
-function plainLog(logLevel: string): SyncView {
+function standingLine({ state: { state, rows, rejected, lag, standing, waitingFor }, error }: Watched): string {
+  const figures = [
+    state[0].toUpperCase() + state.slice(1),
+    ...(rows === null ? [] : [counted(rows, "row")]),
+    ...(rejected ? [counted(rejected, "reject")] : []),
+    ...(lag && standing ? [`${amountOf(lag, standing.measure)} behind`] : []),
+  ];
+  return printable(`${figures.join(", ")}. ${waitingFor ?? error?.message ?? ""}`.trimEnd());
+}
+
+function plainLog(logLevel: string): SyncLog {
   const passes = new Map<string, { progress: Progress; toldAt: number }>();
   const say = (note: Note, connection?: string) => {
     const time = new Date().toISOString().replace(/\.\d+/, "");
@@ -48,6 +71,11 @@ function plainLog(logLevel: string): SyncView {
       if (event.type !== "commit" || now - pass.toldAt < PROGRESS_MS) return;
       pass.toldAt = now;
       say({ level: "info", text: progressLine(progress, now) }, event.connection);
+    },
+    standing(watched) {
+      const { name, progress } = watched.state;
+      passes.set(name, { progress, toldAt: Date.now() });
+      say({ level: "info", text: standingLine(watched) }, name);
     },
     notice: ({ level, message }) => say({ level, text: printable(message) }),
     stopping: () => say({ level: "info", text: STOPPING }),

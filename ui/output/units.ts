@@ -17,3 +17,32 @@ export function duration(seconds: number): string {
   if (whole < 3600) return `${Math.floor(whole / 60)}m ${whole % 60}s`;
   return `${Math.floor(whole / 3600)}h ${Math.floor((whole % 3600) / 60)}m`;
 }
+
+/** At most five characters, such as 1,234, 12.3k and 123M. */
+export function compact(value: number): string {
+  if (value < 9999.5) return count(value);
+  let unit = 0;
+  for (; value >= 999.5 && unit < 4; unit++) value /= 1000;
+  return value.toFixed(value < 99.95 ? 1 : 0) + " kMBT"[unit];
+}
+
+/** At most three characters, such as 45s and 12m. */
+export function roughly(seconds: number): string {
+  const [unit, each] = Object.entries({ s: 1, m: 60, h: 3600 }).find(([, each]) => seconds < 99.5 * each) ?? [
+    "d",
+    86_400,
+  ];
+  return `${Math.round(seconds / each)}${unit}`;
+}
+
+/** `time` is in ISO 8601. */
+export const ago = (time: string, now: number): string =>
+  `${duration(Math.max(0, Math.round((now - Date.parse(time)) / 1000)))} ago`;
+
+/** Ranges whose `end` is not included, as people write them. */
+export const spanList = (spans: { start: number; end: number }[]): string[] =>
+  spans.map(({ start, end }) => (end - start === 1 ? `${start}` : `${start}-${end - 1}`));
+
+/** So much of a source, in what its positions count. */
+export const amountOf = (value: number, measure: "bytes" | "bundles" | "offsets"): string =>
+  measure === "bytes" ? size(value) : counted(value, measure.slice(0, -1));

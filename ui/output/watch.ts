@@ -14,7 +14,7 @@ export interface View {
   listener: Listener;
   /** A stop was asked for, and the load is finishing what it has begun. */
   stopping?(): void;
-  close?(): Promise<void>;
+  close?(): void;
 }
 
 function viewFor(mode: Mode, logLevel: string | undefined): View {

@@ -1,6 +1,7 @@
+import { styleText } from "node:util";
 import { type Counts, type EngineEvent, fractionOf, type LoadResult, paceOf, type Progress } from "../../src/index.ts";
 import { printable } from "./printable.ts";
-import { count, counted, duration, size } from "./units.ts";
+import { amountOf, count, counted, duration, size } from "./units.ts";
 
 /** Something worth keeping on the screen or in a log. Its text is printable. */
 export interface Note {
@@ -9,6 +10,11 @@ export interface Note {
 }
 
 export const STOPPING = "Stopping once the work in flight is committed. Ctrl-C again quits at once.";
+
+const MARK = { info: ["dim", "·"], warning: ["yellow", "!"], error: ["red", "✗"] } as const;
+
+/** For a terminal. */
+export const marked = ({ level, text }: Note): string => `${styleText(MARK[level][0], MARK[level][1])} ${text}`;
 
 const note = (level: Note["level"], text: string): Note => ({ level, text: printable(text) });
 
@@ -49,19 +55,18 @@ const leftOut = ({ duplicates, rejected }: Counts): string[] => [
   ...(rejected > 0 ? [`${count(rejected)} rejected`] : []),
 ];
 
+export const partOf = (part: number, whole: number, measure: Progress["measure"]): string =>
+  `${measure === "bytes" ? size(part) : count(part)} of ${amountOf(whole, measure)}`;
+
 /** Such as "42%" and "3 of 7 bundles". */
 export function extentOf(progress: Progress): string[] {
   const { done, total, measure, bytes } = progress;
   const fraction = fractionOf(progress);
   if (total === null || fraction === undefined) return [size(bytes)];
-  const amount =
-    measure === "bytes"
-      ? `${size(done)} of ${size(total)}`
-      : `${count(done)} of ${counted(total, measure === "offsets" ? "offset" : "bundle")}`;
-  return [`${Math.floor(fraction * 100)}%`, amount];
+  return [`${Math.floor(fraction * 100)}%`, partOf(done, total, measure)];
 }
 
-export function tallyOf(progress: Progress): string[] {
+export function tallyOf(progress: Counts & Pick<Progress, "retries">): string[] {
   const { rows, retries } = progress;
   const retried = retries > 0 ? [`${count(retries)} ${retries === 1 ? "retry" : "retries"}`] : [];
   return [counted(rows, "row"), ...leftOut(progress), ...retried];
@@ -72,6 +77,15 @@ export function speedOf(progress: Progress, now: number): string[] {
   if (!pace) return [];
   const left = pace.secondsLeft === undefined ? [] : [`${duration(Math.ceil(pace.secondsLeft))} left`];
   return [`${count(pace.rowsPerSecond)} rows/s`, `${size(pace.bytesPerSecond)}/s`, ...left];
+}
+
+/** The stages by their share of the waiting, the largest first. It is empty for a load's first second. */
+export function bottleneckOf({ holdUps }: Progress): { doing: string; share: number }[] {
+  if (!holdUps) return [];
+  const { read, convert, write } = holdUps;
+  return Object.entries({ reading: read, converting: convert, writing: write })
+    .map(([doing, ms]) => ({ doing, share: ms / (read + convert + write) }))
+    .toSorted((a, b) => b.share - a.share);
 }
 
 export function summaryOf(result: LoadResult): string {

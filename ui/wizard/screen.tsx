@@ -1,11 +1,12 @@
 import { Box, render, useInput, usePaste, useWindowSize } from "ink";
+import { hintsLine } from "../components/bindings.ts";
 import { Lines } from "../components/lines.tsx";
 import { Tint } from "../components/tint.tsx";
 import { printable } from "../output/printable.ts";
-import { cut, widest, widthOf } from "../output/width.ts";
+import { cut, widest } from "../output/width.ts";
 import { Dialogue, type Showing } from "./dialogue.ts";
 import { styledLines } from "./feedback.ts";
-import type { Ask, Binding } from "./step.ts";
+import type { Ask } from "./step.ts";
 import { pasted, strokesOf } from "./strokes.ts";
 
 /** The title, the footer and a rule for each. */
@@ -27,22 +28,6 @@ function Stages({ title, stages, stage }: Outline & { stage: string }) {
       {stages.map((name, index) => (
         <Tint key={name} color={index === now ? "cyan" : undefined} bold={index === now} dimColor={index > now}>
           {`   ${index < now ? "✓" : index === now ? "●" : "○"} ${name}`}
-        </Tint>
-      ))}
-    </Tint>
-  );
-}
-
-/** Hints that have no room go from the end, where the keys that work everywhere are. */
-function Footer({ bindings, width }: { bindings: Binding[]; width: number }) {
-  const hints = bindings.flatMap(({ hint }) => (hint ? [hint] : []));
-  while (hints.length > 1 && widthOf(hints.map((hint) => hint.join(" ")).join("  ")) > width) hints.pop();
-  return (
-    <Tint>
-      {hints.map(([keys, action], index) => (
-        <Tint key={keys}>
-          {index > 0 && "  "}
-          <Tint color="cyan">{keys}</Tint> <Tint dimColor>{action}</Tint>
         </Tint>
       ))}
     </Tint>
@@ -89,7 +74,7 @@ function Screen({ outline, dialogue, showing }: { outline: Outline; dialogue: Di
         {hasAnswers && <Answers answers={dialogue.answers()} />}
       </Box>
       {rule}
-      <Footer bindings={dialogue.bindings(showing)} width={columns - 2} />
+      <Tint>{hintsLine(dialogue.bindings(showing), columns - 2)}</Tint>
     </Box>
   );
 }

@@ -1,17 +1,8 @@
 import type { ReactNode } from "react";
+import type { Binding } from "../components/bindings.ts";
+import type { Size } from "../screens/page.ts";
 
-/** A key, what it does, and its hint. One table of these both handles input and fills the footer. */
-export interface Binding {
-  /** Characters, or names such as `enter`, `up` and `ctrl-r`. */
-  keys: string[];
-  hint?: [keys: string, action: string];
-  run(key: string): void;
-}
-
-export interface Size {
-  width: number;
-  height: number;
-}
+export type { Binding, Size };
 
 /** A step while it is on the screen. */
 export interface Prompt {

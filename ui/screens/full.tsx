@@ -1,0 +1,75 @@
+import { styleText } from "node:util";
+import { Box, render, useInput } from "ink";
+import { pressKey } from "../components/bindings.ts";
+import { Lines } from "../components/lines.tsx";
+import { interrupt } from "../interrupt.ts";
+import { strokesOf } from "../wizard/strokes.ts";
+import type { Page, Pane, Size } from "./page.ts";
+
+/** A frame takes CPU from the loads in this process, so there is one a second, and more only just after a key. */
+const CALM_MS = 1000;
+const EAGER = { everyMs: 100, forMs: 1500 };
+
+const STARTING: Page = {
+  panes: (size) => [{ ...size, left: 0, top: 0, lines: [` ${styleText("bold", "dlt")}  Starting…`] }],
+  bindings: () => [{ keys: ["q", "ctrl-c"], run: interrupt }],
+};
+
+function Panes({ size, panes, press }: { size: Size; panes: Pane[]; press: (key: string) => void }) {
+  useInput((input, key) => strokesOf(input, key).forEach((stroke) => press(stroke.key ?? "")));
+  return (
+    <Box {...size}>
+      {panes.map(({ lines, ...area }, index) => (
+        <Box key={index} position="absolute" flexDirection="column" {...area}>
+          <Lines lines={lines.slice(0, area.height)} />
+        </Box>
+      ))}
+    </Box>
+  );
+}
+
+/** Runs work on a screen of its own, which is up before the engine has loaded. It leaves the terminal as it was. */
+export async function onFullScreen<T>(work: (show: (page: Page) => void) => Promise<T>): Promise<T> {
+  let page = STARTING;
+  let drawn = { frame: "", at: 0 };
+  let eagerUntil = 0;
+  const options = { exitOnCtrlC: false, patchConsole: false, interactive: true, incrementalRendering: true };
+  const ink = render(null, { ...options, alternateScreen: true, maxFps: 1000 });
+  // A broken view must not stop a load.
+  const exited = ink.waitUntilExit().catch(() => {});
+
+  function draw(): void {
+    const size = { width: process.stdout.columns || 80, height: process.stdout.rows || 24 };
+    const panes = page.panes(size).filter(({ width, height }) => width > 0 && height > 0);
+    const frame = JSON.stringify([size, panes]);
+    if (frame !== drawn.frame) ink.rerender(<Panes size={size} panes={panes} press={press} />);
+    drawn = { frame, at: performance.now() };
+  }
+
+  function show(next: Page): void {
+    page = next;
+    eagerUntil = performance.now() + EAGER.forMs;
+    draw();
+  }
+
+  function press(key: string): void {
+    pressKey(page.bindings(), key);
+    show(page);
+  }
+
+  const timer = setInterval(() => {
+    const now = performance.now();
+    if (now < eagerUntil || now - drawn.at > CALM_MS - EAGER.everyMs / 2) draw();
+  }, EAGER.everyMs);
+  // Ahead of Ink's own listener, which would draw the old layout in the new window.
+  process.stdout.prependListener("resize", draw);
+  draw();
+  try {
+    return await work(show);
+  } finally {
+    clearInterval(timer);
+    process.stdout.off("resize", draw);
+    ink.unmount();
+    await exited;
+  }
+}
