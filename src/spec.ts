@@ -17,8 +17,11 @@ export interface ComponentSpec<Type extends string, Options extends z.ZodObject,
 export interface OptionMeta {
   /** The value may hold a password or a token. */
   secret?: boolean;
-  /** A path, or several, which the config resolves against its own folder. "-" stays as it is. */
-  path?: boolean;
+  /**
+   * A path, or several, which the config makes absolute. "-" stays as it is. A package takes a `definition` in, and
+   * leaves any other file where it is.
+   */
+  path?: boolean | "definition";
   /** Rarely needed, so no question asks for it. */
   advanced?: boolean;
 }

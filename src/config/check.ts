@@ -9,6 +9,8 @@ export interface CheckContext {
   at: KeyPath;
   /** What relative paths start from. */
   directory: string;
+  /** The same for paths of data, where that is another folder. */
+  dataDirectory?: string;
   /** Whether `${NAME}` reads the environment. In flags, the shell has done that. */
   expands: boolean;
   /** Receives what is wrong. */
@@ -34,7 +36,7 @@ export function unknownKeys(settings: unknown, schema: z.ZodType, at: KeyPath, o
 export function checkValues<Schema extends z.ZodType>(
   settings: unknown,
   schema: Schema,
-  { at, directory, expands, problems }: CheckContext,
+  { at, directory, dataDirectory = directory, expands, problems }: CheckContext,
 ): z.output<Schema> | undefined {
   const root = shapeOf(schema);
   const found: Problem[] = [];
@@ -53,7 +55,9 @@ export function checkValues<Schema extends z.ZodType>(
   problems.push(...found.map((problem) => ({ ...problem, path: [...at, ...problem.path] })));
   if (found.length > 0) return undefined;
   return transform(data, root, (value, shape) =>
-    shape.path && typeof value === "string" && value !== "-" ? resolvePath(directory, value) : value,
+    shape.path && typeof value === "string" && value !== "-"
+      ? resolvePath(shape.path === "definition" ? directory : dataDirectory, value)
+      : value,
   ) as z.output<Schema>;
 }
 

@@ -8,7 +8,7 @@ export interface Connection {
   destination: DestinationConfig;
   /** Absent when the source is to name it. */
   table?: string;
-  /** The config's folder. */
+  /** Where relative paths of data start, and commands run. */
   directory: string;
   dedup: string[];
   /** A column for each row's time of receipt. */

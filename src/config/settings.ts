@@ -4,6 +4,7 @@ import { duration } from "../destinations/timeout.ts";
 /** The top level of a config, apart from its three lists. */
 export const generalOptions = z.object({
   log_level: z.enum(["info", "debug", "none"]).default("info").describe("How much the plain log says"),
+  data_directory: z.string().optional().describe("Where relative paths of data start; the config's folder when absent"),
   prometheus: z
     .object({
       enabled: z.boolean().default(false).describe("Serve /metrics and /healthz"),
@@ -49,7 +50,7 @@ export const connectionOptions = z.object({
     .array(z.string().min(1))
     .optional()
     .describe("Hook files (.js, .mjs or .ts) that change rows on the way in, in order")
-    .meta({ path: true, advanced: true }),
+    .meta({ path: "definition", advanced: true }),
   hook_timeout: duration()
     .optional()
     .describe("How long one call of a hook may take; 30s when absent")

@@ -3,6 +3,7 @@ import { usageError } from "../errors.ts";
 import type { LoadResult } from "../events.ts";
 import { EMPTY_TABLE } from "../ledger/reader.ts";
 import type { Selection } from "../sources/source.ts";
+import { checkShardable } from "../sources/shards.ts";
 import { forgetIfEmptied, prepareTables } from "./prepare.ts";
 import { run, type RunOptions } from "./run.ts";
 import { labelsOf, withReadOnlySession } from "./session.ts";
@@ -31,6 +32,7 @@ export function describeLoad(connection: Connection): Promise<{ source: string; 
 }
 
 export function assertRangeApplies(connection: Connection, selection: Selection): void {
+  if (selection.shard) checkShardable(connection.source);
   if (connection.source.type !== "kyve" && (selection.fromBundleId ?? selection.toBundleId) !== undefined) {
     throw usageError(
       "bad_range",

@@ -12,6 +12,8 @@ export interface Definitions {
   types: Map<string, protobuf.Type>;
   /** The full names of the top-level messages in the files that the user named: the ones to offer. */
   messages: string[];
+  /** What was read from disk. */
+  files: { named: string[]; imports: ProtoFiles["found"] };
 }
 
 interface Settings extends Pick<ProtobufOptions["protobuf"], "proto" | "include" | "definition"> {
@@ -54,6 +56,7 @@ async function load({ proto = [], include = [], definition, imports }: Settings)
   return {
     types: new Map(types.map((type) => [fullNameOf(type), type])),
     messages: offered.map(fullNameOf).filter((name) => !name.startsWith("google.protobuf.")),
+    files: { named: paths, imports: files.found },
   };
 }
 

@@ -27,8 +27,14 @@ export const hookColumns = z.record(name, z.union([columnType, column.omit({ fro
 export const protobufOptions = {
   protobuf: z
     .strictObject({
-      proto: paths.optional().meta({ path: true }).describe("A .proto file, a folder of them or a descriptor set."),
-      include: paths.optional().meta({ path: true, advanced: true }).describe("Folders to look for imports in."),
+      proto: paths
+        .optional()
+        .meta({ path: "definition" })
+        .describe("A .proto file, a folder of them or a descriptor set."),
+      include: paths
+        .optional()
+        .meta({ path: "definition", advanced: true })
+        .describe("Folders to look for imports in."),
       definition: name.optional().meta({ advanced: true }).describe("The text of a .proto, in place of a file."),
       message: name.optional().describe("The message that each record is. Optional when there is only one."),
       framing: z

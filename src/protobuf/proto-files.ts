@@ -9,6 +9,8 @@ const PARSING = { keepCase: true };
 
 /** Parses .proto files and all that they import into a root, each file once. */
 export class ProtoFiles {
+  /** Each import that was read from disk, with the folder that its name starts in. */
+  readonly found: { root: string; path: string }[] = [];
   private readonly root: protobuf.Root;
   private readonly includes: string[];
   private readonly given: Map<string, string>;
@@ -58,6 +60,7 @@ export class ProtoFiles {
       }
       const tried = roots.map((root) => join(root, name));
       const found = builtInName(name) ?? tried.find((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
+      if (found && !builtInName(name)) this.found.push({ root: roots[tried.indexOf(found)], path: found });
       if (found) await this.load(found, roots);
       else if (imports.includes(name)) throw missingImport(file, text, name, tried);
     }

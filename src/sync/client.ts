@@ -7,15 +7,19 @@ import { query } from "../engine/query.ts";
 import { listRejects } from "../engine/rejects.ts";
 import { DltError, transientError } from "../errors.ts";
 import type { StoredReject } from "../ledger/entry.ts";
+import { manifestBeside } from "../packages/manifest.ts";
+import { isPushedConfig } from "../packages/store.ts";
 import { realPath } from "./history.ts";
 import { lineOf, linesOf, type Reply, type Request } from "./protocol.ts";
 import { runningSyncs, type SyncInfo } from "./registry.ts";
 import type { Control, Snapshot, Update } from "./sync.ts";
 
-/** The running syncs of a config, or else all of this user's, oldest first. */
+/** The running syncs of a config and of its package's pushed copies, or else all of this user's, oldest first. */
 export async function findSyncs(config?: string): Promise<SyncClient[]> {
   const all = await runningSyncs();
-  return all.filter((info) => !config || info.config === realPath(config)).map((info) => new SyncClient(info));
+  const name = config && manifestBeside(config)?.name;
+  const isWanted = (path: string) => !config || path === realPath(config) || (name && isPushedConfig(name, path));
+  return all.filter((info) => isWanted(info.config)).map((info) => new SyncClient(info));
 }
 
 type Reader = { inspect: typeof inspect; query: typeof query; listRejects: typeof listRejects };

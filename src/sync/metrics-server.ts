@@ -5,6 +5,8 @@ import { messageOf } from "../errors.ts";
 import { emitterFor, type Listener } from "../events.ts";
 import { type ConnectionState, initialState } from "./state.ts";
 
+const RETRY_MS = 1000;
+
 type Settings = Config["prometheus"];
 
 export interface MetricsServer {
@@ -27,14 +29,21 @@ export async function serveMetrics({ port, host }: Settings, states: ConnectionS
       () => response.writeHead(500).end(),
     );
   });
-  const close = () => server.close().closeAllConnections();
+  let retrying: NodeJS.Timeout | undefined;
+  function close(): void {
+    clearInterval(retrying);
+    server.close().closeAllConnections();
+  }
   try {
     await once(server.listen(port, host), "listening");
     server.on("error", () => {});
     const message = `Serving /metrics and /healthz on port ${(server.address() as AddressInfo).port}.`;
     return { listener, close, notice: { level: "info", message } };
   } catch (error) {
-    const message = `Going on without metrics (${messageOf(error)}). To have them, change \`prometheus.port\` or \`host\`.`;
+    // The port may be held by the version of a package that this one is replacing.
+    server.on("error", () => {}).on("listening", () => clearInterval(retrying));
+    retrying = setInterval(() => server.listen(port, host), RETRY_MS).unref();
+    const message = `Going on without metrics (${messageOf(error)}) until the port is free. To have them now, change \`prometheus.port\` or \`host\`.`;
     return { listener, close, notice: { level: "warning", message } };
   }
 }
