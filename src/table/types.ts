@@ -50,6 +50,8 @@ export interface TableColumn {
   scale?: number;
   /** The values of an enum. */
   labels?: string[];
+  /** The encoder refuses text that is not JSON, so no cast need parse it first. */
+  checksJson?: boolean;
 }
 
 /** What the engine knows of every row, whatever the decoder. */

@@ -2,7 +2,7 @@ import type { Faults } from "../../table/batch.ts";
 import { nearest, quotient, remainder } from "../../table/casts/words.ts";
 import type { TableColumn } from "../../table/types.ts";
 import type { Vector } from "../../table/vector.ts";
-import { jsonProblem } from "./json-limits.ts";
+import { jsonProblem } from "./json.ts";
 
 const DAY = 86_400;
 /** The years 1 to 9999, in seconds from 1970. */
@@ -37,7 +37,7 @@ function checkerFor({ native }: TableColumn, vector: Vector): ((row: number) => 
       const view = viewOf(vector.bytes);
       return (row) => {
         const problem = jsonProblem(vector.bytes, view, vector.starts[row], vector.ends[row]);
-        return problem && `BigQuery's JSON type cannot keep the value: it ${problem}. A STRING column would.`;
+        return problem && `the value ${problem}, so BigQuery's JSON type cannot hold it. A STRING column can.`;
       };
     }
     default:

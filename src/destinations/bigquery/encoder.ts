@@ -36,7 +36,7 @@ export function encoderFor(columns: TableColumn[]): Encoder {
       out.put(LINE_END);
     }
     // The copy has a buffer of its own, of just its size.
-    const gzip = new Uint8Array(gzipSync(out.written(), { level: 1, chunkSize: 2 ** 18 }));
+    const gzip = new Uint8Array(gzipSync(out.written(), { level: 1, memLevel: 9, chunkSize: 2 ** 18 }));
     return { rows: length, buffers: [gzip.buffer, Float64Array.of(tag).buffer] };
   }
 

@@ -14,7 +14,7 @@ export interface Field {
   defaultValueExpression?: string;
 }
 
-interface Traits extends Pick<TableColumn, "type" | "precision" | "scale"> {
+interface Traits extends Pick<TableColumn, "type" | "precision" | "scale" | "checksJson"> {
   /** Its type in a staging table, and the SQL that makes the column's value of that. Both default to no change. */
   staged?: string;
   unstage?: (value: string) => string;
@@ -32,7 +32,7 @@ const TRAITS: Record<string, Traits> = {
   STRING: { type: "text" },
   BYTES: { type: "bytes" },
   // Inside an object, JSON's null cannot be taken for SQL's, nor a list for a repeated field.
-  JSON: { type: "json", unstage: (wrapped) => `JSON_QUERY(${wrapped}, '$.v')` },
+  JSON: { type: "json", checksJson: true, unstage: (wrapped) => `JSON_QUERY(${wrapped}, '$.v')` },
   DATE: { type: "date", staged: "INT64", unstage: (days) => `DATE_FROM_UNIX_DATE(${days})` },
   TIME: { type: "time", staged: "INT64", unstage: (micros) => `TIME(${instant(micros)})` },
   DATETIME: { type: "timestamp", staged: "INT64", unstage: (micros) => `DATETIME(${instant(micros)})` },

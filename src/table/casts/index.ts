@@ -5,7 +5,7 @@ import type { ColumnType, Declaration, TableColumn } from "../types.ts";
 import { hasSpans, type Vector } from "../vector.ts";
 import { conversion } from "./conversions.ts";
 import { limitsOf, roundsMicros } from "./limits.ts";
-import { chain, type Step } from "./step.ts";
+import { chain, retype, type Step, trim } from "./step.ts";
 
 /** Plain data, so that it can go to worker threads. */
 export interface CastSpec {
@@ -36,10 +36,13 @@ export function compileCast(spec: CastSpec): Cast {
 }
 
 function stepsOf({ from, declared, column, exact = false }: CastSpec): Step[] {
+  const type = declared?.type ?? from;
   try {
     return [
       ...(declared ? conversion(from, declared, true) : []),
-      ...conversion(declared?.type ?? from, { type: column.type }, roundsMicros(column)),
+      ...(column.checksJson && type === "text"
+        ? [trim, retype("json")]
+        : conversion(type, { type: column.type }, roundsMicros(column))),
       ...limitsOf(column, exact),
     ];
   } catch (error) {

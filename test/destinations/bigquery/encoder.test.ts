@@ -55,6 +55,39 @@ test.each([
   expect(refusedOf(type, [...kept, ...refused])).toEqual(refused);
 });
 
+test("text is taken for JSON just when JSON.parse takes it", () => {
+  const pieces = [
+    ...'{}[]",:\\ \n\t-+.01eEé/'.split(""),
+    "true",
+    "false",
+    "null",
+    "fals",
+    '"a"',
+    '"a":',
+    "\\u00e9",
+    "\\U0041",
+    "\\u12",
+    "\\n",
+  ];
+  const piece = fc.constantFrom(...pieces);
+  const soup = fc.array(piece, { maxLength: 6 }).map((some) => some.join(""));
+  const whole = '{"a\\\\é": [-1.5e+1, 0, true, false, null, {}, []], "b": {"c": "long enough"}}';
+  const damaged = fc
+    .tuple(fc.nat(whole.length), fc.nat(2), piece)
+    .map(([at, cut, put]) => whole.slice(0, at) + put + whole.slice(at + cut));
+  const fails = (text) => {
+    try {
+      return void JSON.parse(text);
+    } catch {
+      return true;
+    }
+  };
+  const property = fc.property(fc.array(fc.oneof(soup, damaged), { minLength: 100 }), (texts) => {
+    expect(refusedOf("json", texts)).toEqual(texts.filter(fails));
+  });
+  fc.assert(property, { seed: 1, numRuns: 100 });
+});
+
 test("any JSON that JavaScript prints is taken", () => {
   const anyJson = fc.jsonValue({ stringUnit: "binary" }).map((value) => JSON.stringify(value));
   const property = fc.property(fc.array(anyJson), (texts) => void expect(refusedOf("json", texts)).toEqual([]));

@@ -71,8 +71,8 @@ test("of two commits that overlap, one is cancelled", async () => {
 test("a load that is overtaken after it has read the ledger adds and counts nothing", async () => {
   const { fake, db, source } = await setting();
   let overtaking;
-  fake.beforeJob = firstTimes(1, isCommit, () => (overtaking = db.load(source)));
-  expect([(await db.load(source)).rows, (await overtaking).rows]).toEqual([0, 10]);
+  fake.beforeJob = firstTimes(1, isCommit, async () => (overtaking = await db.load(source)));
+  expect([(await db.load(source)).rows, overtaking.rows]).toEqual([0, 10]);
   expect(await db.numbers(IDS)).toEqual(ids(1, 10));
   expect(litter(fake)).toEqual([]);
 });
