@@ -1,6 +1,7 @@
 import type { Counts } from "../events.ts";
 import type { LedgerEntry, StoredReject } from "../ledger/entry.ts";
 import { loadIdOf } from "../ledger/load-id.ts";
+import { free, isLarge } from "../memory.ts";
 import type { Unit } from "../sources/source.ts";
 import { recordsOf } from "../table/records.ts";
 import type { Converted } from "./convert.ts";
@@ -21,8 +22,28 @@ export interface Part {
 
 /** Lets go of the part's input, so that many more parts fit in memory. */
 export function withoutInput({ work, payload, ...rest }: Part): Part {
+  freeInput(work);
   const records = recordsOf([], []);
   return { ...rest, work: { ...work, records }, payload: { ...payload, records } };
+}
+
+function freeInput({ ownsBytes, records }: Work): void {
+  if (ownsBytes) free(records.bytes.buffer);
+}
+
+/** For a part that is committed. */
+export function freePart({ work, converted }: Part): void {
+  freeInput(work);
+  for (const { chunk } of converted.chunks) chunk.buffers.forEach(free);
+}
+
+/** The same work, with its bytes in memory that can be moved to a thread. */
+export function movable(work: Work): Work {
+  const { bytes } = work.records;
+  if (work.ownsBytes && isLarge(bytes.buffer)) return work;
+  const copy = Buffer.allocUnsafeSlow(bytes.length);
+  bytes.copy(copy);
+  return { ...work, ownsBytes: true, records: { ...work.records, bytes: copy } };
 }
 
 /** The memory that a part takes without its input. */

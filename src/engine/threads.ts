@@ -1,9 +1,10 @@
 import { extname, join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { DltError } from "../errors.ts";
+import { asBuffer } from "../table/values.ts";
 import type { Converted, Recipe } from "./convert.ts";
 import type { Payload } from "./shape.ts";
-import type { WorkerReply, WorkerRequest } from "./worker.ts";
+import type { Done, WorkerReply, WorkerRequest } from "./worker.ts";
 
 const IDLE_MS = 10_000;
 
@@ -11,14 +12,14 @@ const IDLE_MS = 10_000;
 class Thread {
   readonly #worker = new Worker(join(import.meta.dirname, `worker${extname(import.meta.filename)}`));
   readonly #jobs = new Set<number>();
-  readonly #waiting: PromiseWithResolvers<Converted>[] = [];
+  readonly #waiting: PromiseWithResolvers<Done>[] = [];
   readonly #idle = setTimeout(() => this.load === 0 && this.#end(), IDLE_MS).unref();
 
   constructor() {
     this.#worker.on("message", (reply: WorkerReply) => {
       const next = this.#waiting.shift();
       if ("error" in reply) next?.reject(new DltError(reply.error));
-      else next?.resolve(reply.converted);
+      else next?.resolve(reply);
       if (this.load === 0) this.#worker.unref();
       this.#idle.refresh();
     });
@@ -30,18 +31,17 @@ class Thread {
     return this.#waiting.length;
   }
 
-  convert(job: number, recipe: Recipe, payload: Payload): Promise<Converted> {
-    // The main thread keeps its own bytes, to find the records of rows that the database refuses.
-    const bytes = Buffer.allocUnsafeSlow(payload.records.bytes.length);
-    payload.records.bytes.copy(bytes);
-    const request: WorkerRequest = { job, payload: { ...payload, records: { ...payload.records, bytes } } };
+  async convert(job: number, recipe: Recipe, payload: Payload): Promise<Converted> {
+    const request: WorkerRequest = { job, payload };
     if (!this.#jobs.has(job)) request.recipe = recipe;
     this.#jobs.add(job);
-    this.#worker.postMessage(request, [bytes.buffer]);
+    this.#worker.postMessage(request, [payload.records.bytes.buffer as ArrayBuffer]);
     this.#worker.ref();
-    const reply = Promise.withResolvers<Converted>();
+    const reply = Promise.withResolvers<Done>();
     this.#waiting.push(reply);
-    return reply.promise;
+    const { converted, bytes } = await reply.promise;
+    payload.records.bytes = asBuffer(bytes);
+    return converted;
   }
 
   forget(job: number): void {
@@ -60,6 +60,7 @@ const threads = new Set<Thread>();
 let lastJob = 0;
 
 export interface ThreadedConverter {
+  /** The memory under the payload's bytes goes to the thread, and comes back with the result. */
   convert(payload: Payload): Promise<Converted>;
   close(): void;
 }

@@ -9,7 +9,12 @@ export type WorkerRequest =
   /** `recipe` comes along the first time that this worker meets `job`. */
   { job: number; recipe?: Recipe; payload: Payload } | { forget: number };
 
-export type WorkerReply = { converted: Converted } | { error: ErrorReport };
+export interface Done {
+  converted: Converted;
+  bytes: Uint8Array;
+}
+
+export type WorkerReply = Done | { error: ErrorReport };
 
 const port = parentPort!;
 const converters = new Map<number, Promise<Converter>>();
@@ -20,10 +25,10 @@ async function serve(request: WorkerRequest): Promise<void> {
   const { job, recipe, payload } = request;
   if (recipe) converters.set(job, createConverter(recipe));
   try {
-    payload.records.bytes = asBuffer(payload.records.bytes);
+    const bytes = (payload.records.bytes = asBuffer(payload.records.bytes));
     const converted = await (await converters.get(job)!).convert(payload);
     const buffers = converted.chunks.flatMap(({ chunk }) => chunk.buffers);
-    port.postMessage({ converted } satisfies WorkerReply, [...new Set(buffers)]);
+    port.postMessage({ converted, bytes } satisfies WorkerReply, [bytes.buffer as ArrayBuffer, ...buffers]);
   } catch (error) {
     port.postMessage({ error: reportOf(error) } satisfies WorkerReply);
   }

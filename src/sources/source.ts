@@ -13,6 +13,8 @@ import type { Poller } from "./http/poller.ts";
 export interface Unit {
   range: Range;
   records: Records;
+  /** Nothing else uses the memory under `records.bytes`, so the engine may move it to a thread, and free it. */
+  ownsBytes?: boolean;
   /** Milliseconds since 1970. */
   receivedAt: number;
   /** Its size as the source holds it, before inflating. */

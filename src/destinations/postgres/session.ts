@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { connect, type Socket } from "node:net";
-import { pipeline } from "node:stream/promises";
+import type { Writable } from "node:stream";
+import { finished, pipeline } from "node:stream/promises";
 import postgres, { type ReservedSql } from "postgres";
 import type { SqlRow } from "../destination.ts";
 import { sqlStateOf, translate, type PostgresError } from "./errors.ts";
@@ -12,7 +13,9 @@ const UNKNOWN_TYPE = 705;
 
 const COPY_HEADER = Buffer.from("PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0", "latin1");
 const COPY_TRAILER = Buffer.from([0xff, 0xff]);
-/** The driver and the server each copy a message whole, so small ones stay in the cache. */
+const COPY_DATA = 0x64;
+const NO_TLS = 0x4e;
+/** The server copies a message whole, so small ones stay in its cache. */
 const MESSAGE_BYTES = 256 * 1024;
 
 function* copyMessages(pieces: Iterable<Buffer>): Generator<Buffer> {
@@ -23,11 +26,25 @@ function* copyMessages(pieces: Iterable<Buffer>): Generator<Buffer> {
   yield COPY_TRAILER;
 }
 
+/** Frames the messages itself, since the driver would copy each one. That is only possible without TLS. */
+function sendUncopied(messages: Iterable<Buffer>, socket: Socket, copy: Writable): Promise<void> {
+  socket.cork();
+  for (const message of messages) {
+    const header = Buffer.from([COPY_DATA, 0, 0, 0, 0]);
+    header.writeUInt32BE(4 + message.length, 1);
+    socket.write(header);
+    socket.write(message);
+  }
+  socket.uncork();
+  return finished(copy.end());
+}
+
 /** One connection, which never reconnects. It owns its socket, so that it can tell when the server goes quiet. */
 export class Session {
   readonly settings: Settings;
   #sql!: ReservedSql;
   #socket: Socket | undefined;
+  #isPlain = false;
   #closed = false;
   #waiting = 0;
 
@@ -65,19 +82,21 @@ export class Session {
       socket: ({ path }, host, port) => {
         // A pool that is ending serves the request that it has, and reports a failure instead of retrying in silence.
         void pool.end();
-        return this.#dial(path ? { path } : { host, port });
+        return this.#dial(path ? { path } : { host, port }, ssl);
       },
     });
     this.#sql = await pool.reserve();
   }
 
-  async #dial(target: { path: string } | { host: string; port: number }): Promise<Socket> {
+  async #dial(target: { path: string } | { host: string; port: number }, ssl: Tls): Promise<Socket> {
     const { timeoutMs } = this.settings;
     const socket = connect({ ...target, noDelay: true, timeout: timeoutMs });
     this.#socket = socket.on("timeout", () => {
       if (this.#waiting === 0 && !socket.connecting) return;
       socket.destroy(Object.assign(new Error(`no progress for ${timeoutMs / 1000} s`), { code: "STALLED" }));
     });
+    this.#isPlain = ssl === false;
+    if (ssl === "prefer") socket.once("data", (reply: Buffer) => (this.#isPlain = reply[0] === NO_TLS));
     if (this.#closed) this.close();
     await once(socket, "connect");
     return socket;
@@ -125,7 +144,10 @@ export class Session {
   /** Runs statements of which the last is a binary COPY FROM STDIN, and sends it rows. */
   async copy(statements: string[], rows: Iterable<Buffer>): Promise<void> {
     const stream = this.#sql.unsafe(statements.join(";\n")).writable();
-    await this.#wait(stream.then((writable) => pipeline(copyMessages(rows), writable)));
+    const messages = copyMessages(rows);
+    await this.#wait(
+      stream.then((copy) => (this.#isPlain ? sendUncopied(messages, this.#socket!, copy) : pipeline(messages, copy))),
+    );
   }
 
   /** Says goodbye if the connection is idle, and waits for nothing. The server rolls back what is open. */

@@ -3,6 +3,7 @@ import { promisify } from "node:util";
 import { constants, gunzip } from "node:zlib";
 import { DltError, failure, isTransient, messageOf, transientError } from "../../errors.ts";
 import { MAX_BUNDLE_BYTES } from "../../limits.ts";
+import { free } from "../../memory.ts";
 import { get, readAll } from "../../net/http.ts";
 import { displayUrl } from "../../net/url.ts";
 import { type Bundle, urlUnder } from "./api.ts";
@@ -57,6 +58,7 @@ async function fetchFrom(gateway: string, bundle: Bundle, signal: AbortSignal): 
   throw transientError("bad_hash", `${displayUrl(url)} sent bytes that do not match data_hash.`, "Try again later.");
 }
 
+/** Uses up `stored`. */
 export async function inflate(bundle: Bundle, stored: Buffer): Promise<Buffer> {
   if (bundle.compression_id === COMPRESSION.none) return stored;
   if (bundle.compression_id !== COMPRESSION.gzip) {
@@ -71,6 +73,8 @@ export async function inflate(bundle: Bundle, stored: Buffer): Promise<Buffer> {
   } catch (error) {
     if (error instanceof RangeError) throw tooLarge(bundle);
     throw unreadable(bundle, `matches its hash but cannot be inflated: ${messageOf(error)}`);
+  } finally {
+    free(stored.buffer);
   }
 }
 

@@ -28,6 +28,7 @@ export interface Pool extends PoolAddress {
 interface Fetched {
   bundle: Bundle;
   stored?: Buffer;
+  storedBytes?: number;
   json?: Buffer;
   error?: DltError;
 }
@@ -38,13 +39,13 @@ export async function* poolUnits(pool: Pool, plan: PoolPlan, pass: Pass): AsyncG
     yield emptyUnit({ ...rangeOf(pool, start, start), details: JSON.stringify(details) });
   }
   let failures = 0;
-  for await (const { bundle, stored, json, error } of fetchAhead(pool, plan, pass)) {
+  for await (const { bundle, storedBytes = 0, json, error } of fetchAhead(pool, plan, pass)) {
     failures = error ? failures + 1 : 0;
     if (failures === MOST_FAILURES_IN_A_ROW) throw giveUp(bundle, error!);
     const range = { ...rangeOf(pool, bundle.id, bundle.id + 1), digest: bundle.data_hash };
     if (error) {
       pass.emit({ type: "problem", error: reportOf(error) });
-    } else if (!stored || !json) {
+    } else if (!json) {
       yield { ...emptyUnit(range), progress: 1, adopts: plan.found.get(bundle.id)?.rows };
     } else {
       // Without a height to look rows up by, finding them takes a scan, so only do it where some are likely.
@@ -54,8 +55,9 @@ export async function* poolUnits(pool: Pool, plan: PoolPlan, pass: Pass): AsyncG
       yield {
         range,
         records: recordsOf([json], [bundle.id]),
+        ownsBytes: true,
         receivedAt: Date.now(),
-        storedBytes: stored.length,
+        storedBytes,
         progress: 1,
         replaces: pass.force ? { range } : undefined,
         covers: pass.force || mayHaveRows ? bounds : undefined,
@@ -84,7 +86,11 @@ function fetchAhead(pool: Pool, plan: PoolPlan, pass: Pass): AsyncIterable<Fetch
   return mapAhead(downloaded, inflating, pass.signal, async (fetched: Fetched) => {
     const { bundle, stored } = fetched;
     if (!stored) return fetched;
-    return orFailed(bundle, async () => ({ bundle, stored, json: note("json", await inflate(bundle, stored)) }));
+    return orFailed(bundle, async () => ({
+      bundle,
+      storedBytes: stored.length,
+      json: note("json", await inflate(bundle, stored)),
+    }));
   });
 }
 
