@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { inspect, verify } from "../../src/index.ts";
-import { ids, note, notes } from "../support/frames.ts";
+import { ids, longNotes, note, notes } from "../support/frames.ts";
 import { database } from "../support/tables.ts";
 import { asNotes, aWhile, idsIn, rangesIn, start, until } from "./stream/live.ts";
 
@@ -87,6 +87,17 @@ test("copy-and-truncate, compression and new folders load each record once", asy
   await until(async () => (await inspect(db.connection(source))).lag === 0);
   expect(await verify(db.connection(source), { deep: true })).toMatchObject({ ranges: 4, damage: [], unchecked: [] });
   expect([await idsIn(db), complaints(follower)]).toEqual([ids(1, 99), []]);
+});
+
+test("a copy that is caught half made is not taken for a new file", async () => {
+  const { db, append, follower } = await following("*", "varint", (add) => add("a", longNotes([1, 2])));
+  await follower.reaches(2);
+  const copy = longNotes([1, 2, 3]);
+  append("a.1", copy.subarray(0, 110_000));
+  await aWhile();
+  append("a.1", copy.subarray(110_000));
+  await follower.reaches(3);
+  expect(await idsIn(db)).toEqual([1, 2, 3]);
 });
 
 test("a bad file is reported once, and the others go on", async () => {

@@ -3,7 +3,7 @@ import { createWriteStream, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createGzip } from "node:zlib";
 import { expect, test } from "vitest";
-import { verify } from "../../src/index.ts";
+import { preview, verify } from "../../src/index.ts";
 import { ids, note, notes } from "../support/frames.ts";
 import { serve } from "../support/server.ts";
 import { database } from "../support/tables.ts";
@@ -63,6 +63,13 @@ test("a command that never ends goes on where it was, and verify --deep does not
   }
   expect(await idsIn(db)).toEqual(ids(1, 6));
   expect(await verify(db.connection(source), { deep: true })).toMatchObject({ ranges: 1, damage: [], unchecked: [] });
+});
+
+test("preview shows what an open pipe has brought, and ends", async () => {
+  const db = await database("postgres");
+  writeFileSync(join(db.directory, "log"), notes(1, 2));
+  const source = { type: "command", run: ["sh", "-c", "cat log; exec sleep 600"], ...asNotes() };
+  expect(await preview(db.connection(source))).toMatchObject({ examined: 2 });
 });
 
 test("what a command wrote just before it failed is loaded", async () => {

@@ -110,7 +110,8 @@ export async function settle(question: Question): Promise<Verdict> {
   if (edited && onChange === "stop") throw editedError(edited, origin);
 
   const copy = shorter.find(
-    (it) => !wasEdited(it, question) && (it.agreed > question.firstEnd || size === question.firstEnd),
+    (it) =>
+      !wasEdited(it, question) && (content.growing || it.agreed > question.firstEnd || size === question.firstEnd),
   );
   if (copy?.agreed === size) {
     const message = `${origin} is a shorter copy of ${copy.known.ranges.at(-1)!.origin}, which is loaded.`;

@@ -1,14 +1,15 @@
 import { Condition } from "../../engine/condition.ts";
 import { type Read, readOf } from "./input.ts";
 
-const CHUNK_BYTES = 256 * 1024;
+const SLAB_BYTES = 1024 * 1024;
 
 /** Reads a stream that may fall silent, so that what has come can be used without waiting for more. */
 export class Trickle {
   ended = false;
   readonly #read: Read;
   readonly #changed = new Condition();
-  readonly #scratch = Buffer.allocUnsafeSlow(CHUNK_BYTES);
+  /** The unused part of the memory that chunks are read into. */
+  #room = Buffer.alloc(0);
   #chunks: Buffer[] = [];
   #size = 0;
   #wanted = 0;
@@ -60,9 +61,11 @@ export class Trickle {
     this.#reading = true;
     try {
       while (this.#wants) {
-        const size = await this.#read(this.#scratch);
+        if (this.#room.length === 0) this.#room = Buffer.allocUnsafeSlow(SLAB_BYTES);
+        const size = await this.#read(this.#room);
         this.ended = size === 0;
-        if (size > 0) this.#chunks.push(Buffer.from(this.#scratch.subarray(0, size)));
+        if (size > 0) this.#chunks.push(this.#room.subarray(0, size));
+        this.#room = this.#room.subarray(size);
         this.#size += size;
       }
     } catch (error) {
