@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { preview } from "../../src/index.ts";
@@ -96,4 +96,13 @@ test("of a pool it fetches one bundle, and says why that fails", async () => {
   expect(pool.downloads).toEqual([4]);
   pool.fault = (_, response) => response.writeHead(403).end();
   await expect(preview(connection)).rejects.toThrow(/403/);
+});
+
+test("rows are shown as hooks leave them", async () => {
+  const db = await database("duckdb");
+  const hook = join(db.directory, "shout.mjs");
+  const change = "(_, rows) => rows.slice(1).map((row) => ({ ...row, note: row.note.toUpperCase() }))";
+  writeFileSync(hook, `export default ({ addHook }) => addHook("data.receive.pre", ["t"], ${change});`);
+  const found = await preview(db.connection(writeCalls(db.directory, CALLS), { hooks: [hook] }));
+  expect(found.rows.map((row) => row[2])).toEqual(["AGAIN", "B", "C"]);
 });

@@ -1,4 +1,4 @@
-import type { Ask, Binding, Prompt, Step } from "./step.ts";
+import type { Binding, Flow, Prompt, Step } from "./step.ts";
 
 /** A key, with the text that it types, if any. Pasted text is no key. */
 export interface Stroke {
@@ -11,7 +11,7 @@ interface Answered {
   value: unknown;
 }
 
-export interface Showing {
+interface Showing {
   stage: string;
   step: Step<unknown>;
   prompt: Prompt;
@@ -36,7 +36,7 @@ export class Dialogue {
   }
 
   /** Resolves to undefined when the user quits. */
-  async run<Result>(flow: (ask: Ask) => Promise<Result>): Promise<Result | undefined> {
+  async run<Result>(flow: Flow<Result>): Promise<Result | undefined> {
     for (;;) {
       let at = 0;
       const ask = async <Answer>(step: Step<Answer>): Promise<Answer> => {

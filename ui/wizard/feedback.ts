@@ -1,15 +1,9 @@
 import { styleText } from "node:util";
 import { reportOf } from "../../src/index.ts";
-import { printableLines } from "../output/printable.ts";
-import { wrapped } from "../output/wrap.ts";
+import { type Style, styledLines } from "../output/wrap.ts";
 
 /** Printable lines for a given width. */
 export type Feedback = (width: number) => string[];
-
-type Style = Parameters<typeof styleText>[0];
-
-export const styledLines = (style: Style, text: string, width: number): string[] =>
-  printableLines(text).flatMap((line) => wrapped(styleText(style, line), width));
 
 const marked =
   (color: Style, mark: string, text: string): Feedback =>

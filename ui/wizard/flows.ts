@@ -16,18 +16,11 @@ import { Form } from "./form.ts";
 import { choose } from "./prompts/choose.tsx";
 import { type Action, page, work } from "./prompts/page.tsx";
 import { text } from "./prompts/text.tsx";
-import { converse } from "./screen.tsx";
 import type { Ask } from "./step.ts";
 import { askDestination, askTable } from "./steps/destination.ts";
 import { askOption, askOptions, optionAt } from "./steps/options.ts";
 import { askSchedule } from "./steps/schedule.ts";
 import { askFollow, askSource } from "./steps/source.ts";
-
-const STAGES: Record<Section, string[]> = {
-  sources: ["Source", "Rows"],
-  destinations: ["Destination"],
-  connections: ["Connection", "Schedule"],
-};
 
 const draftOf = (forms: Form[]): Draft => Object.fromEntries(forms.map((form) => [form.section, form.written]));
 
@@ -41,29 +34,26 @@ function review<Value>(ask: Ask, path: string, forms: Form[], actions: Action<Va
 
 const saving = (run: () => Promise<unknown>) => work({ question: "Saving", atomic: true, run });
 
-/** From nothing to a saved config. Resolves to undefined if the user quits, and then nothing is written. */
-export function initFlow(path: string, network: Network) {
-  const stages = [...STAGES.sources, ...STAGES.destinations, "Schedule", "Review"];
-  return converse({ title: "dlt init", stages }, async (ask) => {
-    const source = await askSource(ask, network);
-    const destination = await askDestination(ask);
-    const connection = new Form("connections", source.name);
-    connection.set(["source"], source.name);
-    connection.set(["destination"], destination.form.name);
-    const table = await askTable(ask, source, destination, connection);
-    connection.set(["table"], table);
-    const cron = await askSchedule(ask);
-    connection.set(["cron"], cron);
-    if (cron) await askFollow(ask, source);
+/** From nothing to a saved config. */
+export async function initFlow(ask: Ask, path: string, network: Network) {
+  const source = await askSource(ask, network);
+  const destination = await askDestination(ask);
+  const connection = new Form("connections", source.name);
+  connection.set(["source"], source.name);
+  connection.set(["destination"], destination.form.name);
+  const table = await askTable(ask, source, destination, connection);
+  connection.set(["table"], table);
+  const cron = await askSchedule(ask);
+  connection.set(["cron"], cron);
+  if (cron) await askFollow(ask, source);
 
-    const forms = [source, destination.form, connection];
-    const loads = await review(ask, path, forms, [
-      { key: "enter", does: "save and load", value: true },
-      { key: "s", does: "save only", value: false },
-    ]);
-    await ask(saving(() => saveDraft(path, draftOf(forms))));
-    return { forms, name: connection.name, table, cron, loads };
-  });
+  const forms = [source, destination.form, connection];
+  const loads = await review(ask, path, forms, [
+    { key: "enter", does: "save and load", value: true },
+    { key: "s", does: "save only", value: false },
+  ]);
+  await ask(saving(() => saveDraft(path, draftOf(forms))));
+  return { path, forms, name: connection.name, table, cron, loads };
 }
 
 async function askConnection(ask: Ask, path: string): Promise<Form> {
@@ -94,17 +84,15 @@ function askName(ask: Ask, path: string, { section, name: fallback }: Form, help
   );
 }
 
-/** One more entry for the config. Resolves to undefined if the user quits, and then nothing is written. */
-export function addFlow(path: string, section: Section, name: string | undefined, network: Network) {
-  return converse({ title: `dlt ${section} add`, stages: [...STAGES[section], "Review"] }, async (ask) => {
-    const { form, label }: { form: Form; label?: string } =
-      section === "destinations"
-        ? await askDestination(ask)
-        : { form: await (section === "sources" ? askSource(ask, network) : askConnection(ask, path)) };
-    await askFollow(ask, form);
-    form.name = name ?? (await askName(ask, path, form, label && `✓ ${label} is ready.`));
-    await review(ask, path, [form], [{ key: "enter", does: "save", value: true }]);
-    await ask(saving(() => addEntry(path, section, form.written)));
-    return form;
-  });
+/** One more entry for the config. */
+export async function addFlow(ask: Ask, path: string, section: Section, name: string | undefined, network: Network) {
+  const { form, label }: { form: Form; label?: string } =
+    section === "destinations"
+      ? await askDestination(ask)
+      : { form: await (section === "sources" ? askSource(ask, network) : askConnection(ask, path)) };
+  await askFollow(ask, form);
+  form.name = name ?? (await askName(ask, path, form, label && `✓ ${label} is ready.`));
+  await review(ask, path, [form], [{ key: "enter", does: "save", value: true }]);
+  await ask(saving(() => addEntry(path, section, form.written)));
+  return form;
 }

@@ -12,6 +12,12 @@ interface WizardOptions extends Network {
   config?: string;
 }
 
+const STAGES: Record<Section, string[]> = {
+  sources: ["Source", "Rows"],
+  destinations: ["Destination"],
+  connections: ["Connection", "Schedule"],
+};
+
 const QUIT: Outcome = { result: {}, lines: ["Nothing was written."], exitCode: EXIT.interrupted };
 
 const reminders = (forms: Form[]): string[] =>
@@ -31,13 +37,17 @@ export async function checkNetwork(network: Network): Promise<void> {
 
 /** Asks for a first config on the terminal, saves it, and loads if the user wants that. */
 export async function runWizard({ config, ...network }: WizardOptions = {}): Promise<Outcome> {
-  const [{ newConfigPath }, { initFlow }] = await Promise.all([engine(), import("./flows.ts")]);
-  await checkNetwork(network);
-  const path = newConfigPath(config);
-  const saved = await initFlow(path, network);
+  const { converse } = await import("./screen.tsx");
+  const stages = [...STAGES.sources, ...STAGES.destinations, "Schedule", "Review"];
+  const saved = await converse({ title: "dlt init", stages }, async () => {
+    const [{ newConfigPath }, { initFlow }] = await Promise.all([engine(), import("./flows.ts")]);
+    await checkNetwork(network);
+    const path = newConfigPath(config);
+    return (ask) => initFlow(ask, path, network);
+  });
   if (!saved) return QUIT;
 
-  const { forms, name, table, cron, loads } = saved;
+  const { path, forms, name, table, cron, loads } = saved;
   const flag = config ? ` --config ${shellWord(config)}` : "";
   const commands = [
     loads ? `query ${shellWord(`select * from ${table} limit 5`)}` : `load -c ${name}`,
@@ -58,14 +68,16 @@ export async function runAddWizard(
   section: Section,
   { config, name, ...network }: WizardOptions & { name?: string },
 ): Promise<Outcome> {
-  const [{ assertNameFree, findConfig, ownConfigPath }, { addFlow }] = await Promise.all([
+  const [{ assertNameFree, findConfig, ownConfigPath }, { addFlow }, { converse }] = await Promise.all([
     engine(),
     import("./flows.ts"),
+    import("./screen.tsx"),
   ]);
   await checkNetwork(network);
   const path = findConfig(config) ?? ownConfigPath();
   if (name !== undefined) assertNameFree(path, section, name);
-  const form = await addFlow(path, section, name, network);
+  const outline = { title: `dlt ${section} add`, stages: [...STAGES[section], "Review"] };
+  const form = await converse(outline, async () => (ask) => addFlow(ask, path, section, name, network));
   if (!form) return QUIT;
   return {
     result: {},

@@ -4,9 +4,9 @@ import { Lines } from "../components/lines.tsx";
 import { Tint } from "../components/tint.tsx";
 import { printable } from "../output/printable.ts";
 import { cut, widest } from "../output/width.ts";
-import { Dialogue, type Showing } from "./dialogue.ts";
-import { styledLines } from "./feedback.ts";
-import type { Ask } from "./step.ts";
+import { styledLines } from "../output/wrap.ts";
+import { Dialogue } from "./dialogue.ts";
+import type { Flow } from "./step.ts";
 import { pasted, strokesOf } from "./strokes.ts";
 
 /** The title, the footer and a rule for each. */
@@ -15,7 +15,7 @@ const ANSWERS = { width: 56, fromColumns: 150 };
 /** In a lower window, a step's own lines matter more than its help and the space around it. */
 const ROOMY_ROWS = 16;
 
-export interface Outline {
+interface Outline {
   title: string;
   stages: string[];
 }
@@ -50,12 +50,13 @@ function Answers({ answers }: { answers: [string, string][] }) {
   );
 }
 
-function Screen({ outline, dialogue, showing }: { outline: Outline; dialogue: Dialogue; showing: Showing }) {
+function Screen({ outline, dialogue }: { outline: Outline; dialogue: Dialogue }) {
   const { columns, rows } = useWindowSize();
   useInput((input, key) => strokesOf(input, key).forEach((stroke) => dialogue.press(stroke)));
   usePaste((text) => dialogue.press(pasted(text)));
 
-  const { question, help } = showing.step;
+  const { showing } = dialogue;
+  const { question = "Starting…", help } = showing?.step ?? {};
   const hasAnswers = columns >= ANSWERS.fromColumns;
   const width = Math.max(1, columns - 2 - (hasAnswers ? ANSWERS.width : 0));
   const height = Math.max(1, rows - CHROME_ROWS);
@@ -64,35 +65,41 @@ function Screen({ outline, dialogue, showing }: { outline: Outline; dialogue: Di
   const rule = <Tint dimColor>{"─".repeat(Math.max(1, columns - 2))}</Tint>;
   return (
     <Box flexDirection="column" height={rows} paddingX={1} overflow="hidden">
-      <Stages {...outline} stage={showing.stage} />
+      <Stages {...outline} stage={showing?.stage ?? outline.stages[0]} />
       {rule}
       <Box height={height} flexShrink={0} overflow="hidden" alignItems="flex-start">
         <Box flexDirection="column" width={width} flexShrink={0}>
           <Lines lines={head} />
-          {showing.prompt.view({ width, height: Math.max(1, height - head.length) })}
+          {showing?.prompt.view({ width, height: Math.max(1, height - head.length) })}
         </Box>
         {hasAnswers && <Answers answers={dialogue.answers()} />}
       </Box>
       {rule}
-      <Tint>{hintsLine(dialogue.bindings(showing), columns - 2)}</Tint>
+      <Tint>{showing && hintsLine(dialogue.bindings(showing), columns - 2)}</Tint>
     </Box>
   );
 }
 
-/** Runs a flow on a screen of its own, and leaves the terminal as it was. Resolves to undefined if the user quits. */
+/**
+ * Runs a flow on a screen of its own, which is up while `prepare` loads the engine. It leaves the terminal as it was,
+ * and resolves to undefined if the user quits.
+ */
 export async function converse<Result>(
   outline: Outline,
-  flow: (ask: Ask) => Promise<Result>,
+  prepare: () => Promise<Flow<Result>>,
 ): Promise<Result | undefined> {
-  const ink = render(null, { exitOnCtrlC: false, patchConsole: false, interactive: true, alternateScreen: true });
-  const exited = ink.waitUntilExit();
   let drawing: NodeJS.Immediate | undefined;
   const dialogue = new Dialogue(() => (drawing ??= setImmediate(draw)));
+  const screen = () => <Screen outline={outline} dialogue={dialogue} />;
+  const ink = render(screen(), { exitOnCtrlC: false, patchConsole: false, interactive: true, alternateScreen: true });
+  const exited = ink.waitUntilExit();
   function draw() {
     drawing = undefined;
-    if (dialogue.showing) ink.rerender(<Screen outline={outline} dialogue={dialogue} showing={dialogue.showing} />);
+    if (dialogue.showing) ink.rerender(screen());
   }
   try {
+    await ink.waitUntilRenderFlush();
+    const flow = await prepare();
     // Ink ends by itself only when a view throws.
     return await Promise.race([dialogue.run(flow), exited.then(() => undefined)]);
   } finally {

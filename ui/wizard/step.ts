@@ -42,7 +42,10 @@ export interface Step<Answer> extends Wording {
   open(controls: Controls<Answer>): Prompt;
 }
 
-/** How a flow talks to the user. A flow is run again from its start on each step back, so it has no other effects. */
+/** It is run again from its start on each step back, so all its effects are in its steps. */
+export type Flow<Result> = (ask: Ask) => Promise<Result>;
+
+/** How a flow talks to the user. */
 export interface Ask {
   <Answer>(step: Step<Answer>): Promise<Answer>;
   /** Names the part of the flow that the next steps belong to. */

@@ -28,7 +28,7 @@ const labelOf = ({ path }: OptionInfo) =>
     .filter((key) => key !== "protobuf")
     .join(" ")
     .replaceAll("_", " ")
-    .replace(/^.|\b(url|id|sasl|tls)\b/g, (found) => found.toUpperCase());
+    .replace(/\b(url|id|tls)\b|^./g, (found) => found.toUpperCase());
 
 export const optionsOf = ({ section, type }: Form): OptionInfo[] =>
   describeSection(section).find((kind) => kind.type === type)!.options;

@@ -39,7 +39,7 @@ async function askMessage(ask: Ask, messages: MessageOutline[]): Promise<Message
   if (messages.length === 1) return messages[0];
   const choices = messages.map((message) => ({ value: message, cells: [message.name, message.fields.join(", ")] }));
   const help = "The likeliest come first: those that no other message holds.";
-  return ask(choose({ question: "Which message is each record?", help, label: "Message", choices }));
+  return ask(choose({ question: "Which message is each record?", help, label: "Message", choices, searchable: true }));
 }
 
 async function askRows(ask: Ask, form: Form, message: MessageOutline): Promise<void> {
@@ -53,7 +53,7 @@ async function askRows(ask: Ask, form: Form, message: MessageOutline): Promise<v
     })),
   ];
   const help = "A record holds lists. One of them can give the rows; the lists within a row are kept as JSON.";
-  const rows = await ask(choose({ question: "What should a row be?", help, label: "Rows", choices }));
+  const rows = await ask(choose({ question: "What should a row be?", help, label: "Rows", choices, searchable: true }));
   form.set(["protobuf", "rows"], rows?.path);
   if (!rows?.enclosing.length) return;
 
