@@ -4,7 +4,7 @@ import type { TableChange } from "../../table/types.ts";
 import type { Destination, TableRole } from "../destination.ts";
 import { Dataset, type DatasetOptions } from "./dataset.ts";
 import { tableStatements } from "./ddl.ts";
-import { execute } from "./jobs.ts";
+import { define } from "./jobs.ts";
 import { checkTableName, fold, quote } from "./names.ts";
 import { runQuery, select } from "./query.ts";
 import { Staging, type StagingOptions } from "./staging.ts";
@@ -46,7 +46,7 @@ export async function openBigQuery(options: DatasetOptions & StagingOptions & { 
     statements,
 
     async apply(role, change) {
-      for (const text of await statements(role, change)) await execute(dataset, { text });
+      for (const text of await statements(role, change)) await define(dataset, text);
     },
 
     run: (text, parameters) => select(dataset, text, parameters),

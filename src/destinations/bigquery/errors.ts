@@ -38,7 +38,7 @@ export function faultOf(error: unknown): Fault {
 
 export function errorOf({ status, reason = "", message }: Fault): DltError {
   // An address in a message may carry a password or an upload's id.
-  const text = `BigQuery: ${message.replace(/(?<=\/\/)[^\s/]*@|(?<=http\S*)\?\S*/g, "").slice(0, 1000)}`;
+  const text = `BigQuery: ${message.slice(0, 1000).replace(/(?<=\/\/)[^\s/]*@|(?<=http\S*)\?\S*/g, "")}`;
   if (message.includes(LOST_RACE) || /concurrent update/i.test(message)) {
     return transientError("lost_race", "Another load committed to BigQuery first.", "Run fewer loads at once.");
   }

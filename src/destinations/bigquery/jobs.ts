@@ -86,6 +86,10 @@ export async function execute(dataset: Dataset, statement: Statement): Promise<v
   await runJob(dataset, { query: await queryOf(dataset, statement) });
 }
 
+/** Runs DDL. Even with IF NOT EXISTS, it may fail on what another process is creating at that moment. */
+export const define = (dataset: Dataset, text: string): Promise<void> =>
+  execute(dataset, { text }).catch(unless("already_exists"));
+
 /** What BigQuery takes a statement for, such as SELECT or SCRIPT. It runs nothing and costs nothing. */
 export async function statementType(dataset: Dataset, statement: Statement): Promise<string | undefined> {
   const configuration = { dryRun: true, query: await queryOf(dataset, statement) };

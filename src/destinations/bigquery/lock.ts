@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { failure } from "../../errors.ts";
 import type { Dataset } from "./dataset.ts";
 import { LOST_RACE } from "./errors.ts";
-import { execute } from "./jobs.ts";
+import { define } from "./jobs.ts";
 
 /**
  * BigQuery has no locks, and transactions that only add rows never conflict. So each target has a table of one row,
@@ -16,7 +16,7 @@ export async function guardFor(dataset: Dataset, target: string): Promise<string
   const name = dataset.nameOf(table);
   let version = await dataset.firstValueOf(table);
   if (version === undefined) {
-    await execute(dataset, { text: `CREATE TABLE IF NOT EXISTS ${name} AS SELECT '${randomUUID()}' AS version` });
+    await define(dataset, `CREATE TABLE IF NOT EXISTS ${name} AS SELECT '${randomUUID()}' AS version`);
     version = await dataset.firstValueOf(table);
   }
   if (!version || !/^[\da-f-]+$/.test(version)) {

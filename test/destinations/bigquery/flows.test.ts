@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { checkDestination, inspect, listRejects, replayRejects, verify } from "../../../src/index.ts";
+import { checkDestination, inspect, listRejects, preview, replayRejects, verify } from "../../../src/index.ts";
 import { framed, ids, note, NOTE, notes } from "../../support/frames.ts";
 import { blockBundles, blockItem, bundleOf, rebuildItems, servePool } from "../../support/kyve.ts";
 import { range } from "../../support/tables.ts";
@@ -128,5 +128,8 @@ test("looking creates nothing, not even the dataset", async () => {
   const { fake, db, source } = await setting({ datasetIn: null });
   expect(await checkDestination({ name: "d", ...db.destination })).toBe("BigQuery p.d");
   expect(await inspect(db.connection(source))).toMatchObject({ rows: 0 });
+  expect(JSON.stringify(await preview(db.connection(source)))).toMatch(
+    /CREATE SCHEMA.*CREATE TABLE IF NOT EXISTS `p.d.t`/,
+  );
   expect(fake.calls.filter(({ line }) => !line.startsWith("GET"))).toEqual([]);
 });
