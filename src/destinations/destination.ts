@@ -23,8 +23,14 @@ export type TableRole = "target" | "loads" | "rejects";
 
 /** A row of dlt's own SQL. Integers come as numbers, bigints or digits, bytes as a Uint8Array, timestamps as a Date. */
 export type SqlRow = Record<string, unknown>;
-/** Runs one statement. `$1`, `$2`… stand for the parameters. */
-export type RunSql = (text: string, parameters?: string[]) => Promise<SqlRow[]>;
+/** Runs one statement. `$1`, `$2`… stand for the parameters. One that `scans` a whole table has no time limit. */
+export type RunSql = (text: string, parameters?: string[], options?: { scans: boolean }) => Promise<SqlRow[]>;
+
+/** A range whose rows are in the table, and how many the ledger says that there are. */
+export interface StoredLoad {
+  loadId: string;
+  rows: number;
+}
 
 export interface RowLoad {
   columns: TableColumn[];
@@ -53,6 +59,8 @@ export interface Transaction {
    * database with no locks instead fails the commit, with the transient error `lost_race`, if another came between.
    */
   lock(): Promise<void>;
+  /** Deletes the rows whose `column` has these load ids, in a database that can do so faster than by plain SQL. */
+  removeLoads?(column: string, loads: StoredLoad[]): Promise<void>;
   /** Adds rows to one of dlt's tables. `columns` is all that the table has. */
   append(table: "loads" | "rejects", columns: TableColumn[], chunk: Chunk): Promise<void>;
   /** Adds rows to the target. One that breaks a constraint is left out; any other error of the database is thrown. */

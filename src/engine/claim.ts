@@ -5,7 +5,7 @@ import { rejectIdsOf } from "../ledger/rejects.ts";
 import { overlaps } from "../ledger/spans.ts";
 import { LedgerWriter } from "../ledger/writer.ts";
 import type { Work } from "./part.ts";
-import { rowsCovered, rowsOfLoads } from "./row-filters.ts";
+import { loadIdColumn, rowsCovered, rowsOfLoads } from "./row-filters.ts";
 import type { Target } from "./target.ts";
 
 /** Someone else has been at these ranges: another process, or an attempt of ours whose reply was lost. */
@@ -46,7 +46,9 @@ export async function stakeClaim(target: Target, transaction: Transaction, works
   await ledger.removeEntries([...goes, ...stays]);
   await ledger.removeRejectsOf(goes);
   await ledger.removeRejects(replays.flatMap((replay) => replay.rejects));
-  await deleteRows(destination, transaction, rowsOfLoads(target, goes));
+  const column = loadIdColumn(target);
+  if (column && goes.length > 0 && transaction.removeLoads) await transaction.removeLoads(column, goes);
+  else await deleteRows(destination, transaction, rowsOfLoads(target, goes));
   return stays;
 }
 
@@ -55,7 +57,7 @@ export const uncover = ({ destination }: Target, transaction: Transaction, works
   deleteRows(destination, transaction, rowsCovered(destination, works));
 
 async function deleteRows({ names }: Destination, { run }: Transaction, condition: string | undefined): Promise<void> {
-  if (condition) await run(`delete from ${names.target} where ${condition}`);
+  if (condition) await run(`delete from ${names.target} where ${condition}`, [], { scans: true });
 }
 
 /** The ledger must have just the ranges that the work lengthens. */

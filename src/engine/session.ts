@@ -52,7 +52,7 @@ export async function withSession<T>(
   const destination = await retrier(atFirst, signal, emit)(() => openDestination(connection.destination, context));
   try {
     const retry = retrier(({ code }) => (code === "lost_race" ? RACE_PATIENCE_MS : patienceMs), signal, emit);
-    const run: RunSql = (text, parameters) => retry(() => destination.run(text, parameters));
+    const run: RunSql = (...statement) => retry(() => destination.run(...statement));
     return await use({ connection, source, destination, hooks, emit, signal, patienceMs, retry, run });
   } finally {
     hooks?.close();

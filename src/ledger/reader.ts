@@ -91,9 +91,11 @@ export function readCensus(destination: Destination, run: RunSql): Census {
     async tally(groupColumn, keyColumn) {
       const [group, key] = [groupColumn, keyColumn].map((name) => destination.quote(name));
       const rows = await run(
-        `select ${group} as id, count(*) as row_count, count(distinct ${key}) as key_count,
-           min(${key}) as first_key, max(${key}) as last_key
-         from ${table} where ${group} is not null group by 1 order by 1`,
+        `select id, sum(counted) as row_count, count(*) as key_count, min(item) as first_key, max(item) as last_key
+         from (select ${group} as id, ${key} as item, count(*) as counted from ${table} group by 1, 2) as items
+         where id is not null and item is not null group by id order by id`,
+        [],
+        { scans: true },
       );
       return rows.map((row) => ({
         group: Number(row.id),

@@ -25,6 +25,7 @@ export async function countDamage(target: Target, { input, gaps }: Extent): Prom
        select ${tie.inLedger}, -row_count from ${destination.names.loads} where table_name = $1 and ${IS_RANGE}
      ) as counts group by tie having sum(counted) <> 0 order by tie`,
     [destination.table],
+    { scans: true },
   );
   const entries = differences.length > 0 ? await target.ledger.entries(input) : [];
   const byTie = new Map(entries.map((entry) => [tie.of(entry), entry]));

@@ -114,6 +114,22 @@ describe("into Postgres", () => {
     expect(await db.count()).toBe(150);
   });
 
+  test("--force finds every old row, wherever it has moved to", async () => {
+    const db = await database("postgres");
+    const source = sourceOf(db, longNotes(ids(1, 400)));
+    await db.load(source);
+    await db.sql("delete from t where id between 90 and 180; insert into t select * from t where id = 250");
+    let moved;
+    const listener = ({ type, rows }) => {
+      // By the second commit the table has been surveyed.
+      if (type === "commit" && (seen += rows) > 150) moved ??= db.sql("update t set id = id where id > 390");
+    };
+    let seen = 0;
+    await db.load(source, { force: true, listener });
+    await moved;
+    expect(await db.numbers(IDS)).toEqual(ids(1, 400));
+  });
+
   test.each([0, 2])("%i threads give the same table", async (threads) => {
     const db = await database("postgres");
     const bytes = Buffer.concat([longNotes(ids(1, 150)), framed([note(151, "a\0b")]), notes(152, 160)]);

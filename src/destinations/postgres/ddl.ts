@@ -26,6 +26,6 @@ export async function statementsFor(session: Session, table: TableName, change: 
 export async function applyChange(session: Session, table: TableName, change: TableChange): Promise<void> {
   await session.script(lockStatement("schema", table));
   for (const statement of await statementsFor(session, table, change)) {
-    await (statement.startsWith("CREATE INDEX") ? session.runUnwatched(statement) : session.run(statement));
+    await (statement.startsWith("CREATE INDEX") ? session.scan(statement) : session.run(statement));
   }
 }

@@ -1,5 +1,5 @@
 import { MIB } from "../../limits.ts";
-import type { Destination, TableRole, Transaction } from "../destination.ts";
+import type { Destination, RunSql, TableRole, Transaction } from "../destination.ts";
 import { quoteIdentifier } from "../sql.ts";
 import { describeTable } from "./catalog.ts";
 import { bytesOf } from "./copy-rows.ts";
@@ -9,6 +9,7 @@ import { Loader } from "./loader.ts";
 import { lockStatement, parseTableName, qualified, resolveSchema, truncateName, type TableName } from "./names.ts";
 import { Pool } from "./pool.ts";
 import { runQuery } from "./query.ts";
+import { Remover } from "./remover.ts";
 import type { Session } from "./session.ts";
 import { settingsFrom } from "./settings.ts";
 import { NATIVE_TYPES, shapeOf } from "./types.ts";
@@ -24,9 +25,20 @@ interface PostgresOptions {
   maxLanes: number | undefined;
 }
 
-function transactionOn(session: Session, tables: Record<TableRole, TableName>, loader: Loader): Transaction {
+const runOn =
+  (session: Session): RunSql =>
+  (text, parameters, options) =>
+    options?.scans ? session.scan(text, parameters) : session.run(text, parameters);
+
+function transactionOn(
+  session: Session,
+  tables: Record<TableRole, TableName>,
+  loader: Loader,
+  remover: Remover,
+): Transaction {
   return {
-    run: (text, parameters) => session.run(text, parameters),
+    run: runOn(session),
+    removeLoads: (column, loads) => remover.remove(session, column, loads),
     async lock() {
       await session.script(lockStatement("ledger", tables.target));
     },
@@ -54,6 +66,7 @@ export async function openPostgres({ url, table, timeoutMs, maxLanes = LANES }: 
     rejects: { schema, name: "_dlt_rejects" },
   };
   const loader = new Loader(tables.target);
+  const remover = new Remover(tables.target);
   return {
     label: printable(`postgres://${settings.address}`),
     table: name,
@@ -78,8 +91,8 @@ export async function openPostgres({ url, table, timeoutMs, maxLanes = LANES }: 
       loader.tableChanged();
     },
 
-    run: (text, parameters) => pool.use((session) => session.run(text, parameters)),
-    transaction: (work) => pool.transaction((session) => work(transactionOn(session, tables, loader))),
+    run: (...statement) => pool.use((session) => runOn(session)(...statement)),
+    transaction: (work) => pool.transaction((session) => work(transactionOn(session, tables, loader, remover))),
     query: (sql) => runQuery(pool, sql),
     close: async () => pool.close(),
   };

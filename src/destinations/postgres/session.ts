@@ -137,8 +137,8 @@ export class Session {
   }
 
   /** For a statement that may rightly be silent for long, such as one that builds an index. */
-  async runUnwatched(text: string): Promise<void> {
-    await this.#wait(this.#sql.unsafe(text), false);
+  async scan<Row = SqlRow>(text: string, parameters: string[] = []): Promise<Row[]> {
+    return [...(await this.#wait(this.#statement(text, parameters), false))] as Row[];
   }
 
   /** Runs statements of which the last is a binary COPY FROM STDIN, and sends it rows. */
