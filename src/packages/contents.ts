@@ -49,7 +49,10 @@ export async function checkContents(file: ConfigFile): Promise<Contents> {
   for (const { entry, options } of contents.sources) {
     const users = contents.connections.filter((each) => referenceOf(each.entry, "source") === entry.name);
     const hasHooks = users.every(({ hooks }) => hooks.length > 0);
-    if (options) await openProtobuf({ ...options, protobuf: { ...options.protobuf, framing: "auto" } }, hasHooks);
+    if (!options) continue;
+    const protobuf = { ...options.protobuf, framing: "auto" as const };
+    const settings = { ...options, protobuf, isKafka: entry.type === "kafka" };
+    await openProtobuf(settings, hasHooks);
   }
   await checkHooks([...new Set(contents.connections.flatMap(({ hooks }) => hooks))]);
   return contents;

@@ -114,6 +114,14 @@ test.each([
   expect(readdirSync(process.env.DLT_HOME)).toEqual([]);
 });
 
+test.each([
+  { protobuf: { proto: "note.proto", framing: "confluent" }, columns: { key: { type: "bytes", from: "$key" } } },
+  { protobuf: { registry: "${DLT_UNSET}" } },
+])("a Kafka source is pushed with no broker or registry to ask: %#", async (settings) => {
+  const source = { type: "kafka", path: undefined, brokers: "${DLT_UNSET}", topic: "t", ...settings };
+  expect((await local.push(packageOf({ "dlt.yml": configOf({ source }) }))).created).toBe(true);
+});
+
 test("a variable's value stays out of the copy, and need not be set", async () => {
   const folder = packageOf(withUrl("${DLT_TEST_URL}"));
   await local.push(folder);
@@ -134,7 +142,7 @@ test.each([
   ["http", { url: "https://a/feed?format=pb", headers: { Accept: "*/*", Authorization: "Bearer ${T}" } }, 0],
   ["http", { url: ["https://a/feed?api_key=x", "https://a?key=${K}"], headers: { "X-Pass": "x" } }, 2],
   ["kyve", { endpoint: "https://me:x@node" }, 1],
-  ["kafka", { sasl: { username: "${USER}", password: "x" }, protobuf: { registry: "https://registry" } }, 1],
+  ["kafka", { sasl_username: "${USER}", sasl_password: "x", protobuf: { registry: "https://registry" } }, 1],
   ["command", { run: "curl -H 'Authorization: Bearer ${T}' https://a:8080/b@c" }, 0],
   ["command", { run: "curl -H 'Authorization: Bearer x' https://a" }, 1],
   ["command", { run: ["dump", "--password", "x"] }, 1],

@@ -2,6 +2,9 @@ import { execFile } from "node:child_process";
 import { failure, usageError } from "../../errors.ts";
 import { MIB } from "../../limits.ts";
 
+/** kubectl logs each failed try before it says what is wrong. */
+const LOG_LINE = /^[IWE]\d{4} .*\n/gm;
+
 /** Without these, kubectl's own current context and namespace apply. */
 export interface Cluster {
   context?: string;
@@ -45,7 +48,7 @@ export function kubectl(
       if (error.code === "ENOENT") {
         return reject(usageError("no_kubectl", "There is no kubectl on the PATH.", "Install it, and try again."));
       }
-      const reason = complaint.trim().split("\n").slice(-3).join("\n") || error.message;
+      const reason = complaint.replaceAll(LOG_LINE, "").trim() || error.message;
       const hint = "Check that kubectl itself works with this --context and --namespace.";
       reject(failure("kubectl_failed", `kubectl ${args[0]} failed: ${reason}`, hint));
     });
