@@ -32,7 +32,8 @@ export async function addEntryFlags(add: Command, section: Section): Promise<voi
     add.addOption(new Option("--type <name>", "needed only if the flags leave it open").choices(types));
   const uses = kinds.flatMap(({ type, options }) => options.map((info) => ({ type, info })));
   for (const shared of Map.groupBy(uses, ({ info }) => flagOf(info)).values()) {
-    const option = optionOf(shared[0].info);
+    const choices = shared[0].info.choices && [...new Set(shared.flatMap(({ info }) => info.choices ?? []))];
+    const option = optionOf({ ...shared[0].info, choices });
     add.addOption(types.length > 0 ? option.helpGroup(`For ${shared.map(({ type }) => type).join(", ")}:`) : option);
   }
 }

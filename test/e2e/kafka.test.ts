@@ -63,7 +63,9 @@ test("status and load read a topic by a registry's schema", async () => {
     type: "kafka",
     brokers: [cluster.address],
     topic: "notes",
-    sasl,
+    sasl_mechanism: sasl.mechanism,
+    sasl_username: sasl.username,
+    sasl_password: sasl.password,
     protobuf: { registry: registry.url },
   });
   expect((await dlt(["status", ...flags])).stdout).toContain("Behind: partition 1 by 4");

@@ -14,11 +14,15 @@ function readPem(path: string | undefined): Buffer | undefined {
   }
 }
 
-function settingsOf({ tls, tls_ca, tls_cert, tls_key, sasl }: KafkaOptions): ConnectionOptions {
+function settingsOf({ tls, tls_ca, tls_cert, tls_key, ...options }: KafkaOptions): ConnectionOptions {
   const [ca, cert, key] = [tls_ca, tls_cert, tls_key].map(readPem);
+  const { sasl_username: username, sasl_password: password, sasl_mechanism: mechanism } = options;
+  if (!username !== !password) {
+    throw usageError("kafka_sasl", "`sasl_username` and `sasl_password` go together.", "Give both, or neither.");
+  }
   return {
     tls: tls || ca || cert || key ? { ca, cert, key } : undefined,
-    sasl: sasl && { ...sasl, mechanism: MECHANISMS[sasl.mechanism], lazyReauthentication: true },
+    sasl: username ? { username, password, mechanism: MECHANISMS[mechanism], lazyReauthentication: true } : undefined,
   };
 }
 

@@ -2,9 +2,9 @@ import { findErrorBy, ProtocolError, protocolErrors, protocolErrorsCodesById } f
 import { type DltError, failure, messageOf, transientError, usageError } from "../../errors.ts";
 
 const WRONG_SETTINGS: Record<string, string> = {
-  SASL_AUTHENTICATION_FAILED: "Check `sasl.username` and `sasl.password`.",
-  UNSUPPORTED_SASL_MECHANISM: "Check `sasl.mechanism`.",
-  ILLEGAL_SASL_STATE: "This listener takes no SASL. Leave out `sasl`, or check the port.",
+  SASL_AUTHENTICATION_FAILED: "Check `sasl_username` and `sasl_password`.",
+  UNSUPPORTED_SASL_MECHANISM: "Check `sasl_mechanism`.",
+  ILLEGAL_SASL_STATE: "This listener takes no SASL. Leave out `sasl_username`, or check the port.",
   TOPIC_AUTHORIZATION_FAILED: "Allow this user to describe and read the topic.",
   INVALID_TOPIC_EXCEPTION: "Check `topic`.",
 };
@@ -29,5 +29,9 @@ export function brokerError(address: string, error: unknown): DltError {
   if (/CERT|SIGNATURE|^ERR_(O?SSL|TLS)/.test(code)) {
     return usageError("kafka_tls", message, "Check `tls`, `tls_ca`, `tls_cert` and `tls_key`.");
   }
-  return transientError("kafka_unreachable", message, "Check `brokers`, and whether the port needs `tls` or `sasl`.");
+  return transientError(
+    "kafka_unreachable",
+    message,
+    "Check `brokers`, and whether the port needs `tls` or `sasl_username`.",
+  );
 }

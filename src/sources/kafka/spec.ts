@@ -28,18 +28,16 @@ const options = z.strictObject({
   tls_ca: pemFile("A PEM file of the authorities to trust, in place of the usual ones"),
   tls_cert: pemFile("A PEM file of the client's certificate"),
   tls_key: pemFile("A PEM file of that certificate's key"),
-  sasl: z
-    .strictObject({
-      mechanism: z
-        .enum(["plain", "scram-sha-256", "scram-sha-512"])
-        .default("plain")
-        .describe("How to sign in to the brokers")
-        .meta({ advanced: true }),
-      username: text.describe("The user to sign in as").meta({ secret: true, advanced: true }),
-      password: text.describe("That user's password").meta({ secret: true, advanced: true }),
-    })
+  sasl_username: text
     .optional()
-    .describe("The credentials for the brokers"),
+    .describe("The user to sign in as, where the brokers ask for one")
+    .meta({ secret: true, advanced: true }),
+  sasl_password: text.optional().describe("That user's password").meta({ secret: true, advanced: true }),
+  sasl_mechanism: z
+    .enum(["plain", "scram-sha-256", "scram-sha-512"])
+    .default("plain")
+    .describe("How to sign in")
+    .meta({ advanced: true }),
   ...protobufOptions,
   protobuf: confluentOptions,
 });

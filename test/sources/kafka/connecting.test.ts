@@ -29,18 +29,21 @@ test.each(["plain", "scram-sha-256", "scram-sha-512"])("signs in by %s, and tell
   const sasl = { mechanism, username: "hush-user", password: "hush-password" };
   const [db, { partitions, source }] = await Promise.all([database("postgres"), fakeKafka({ sasl })]);
   partitions[0].append(notesOf(0, 2));
+  const settings = { sasl_mechanism: mechanism, sasl_username: sasl.username, sasl_password: sasl.password };
   const otherMechanism = mechanism === "plain" ? "scram-sha-256" : "plain";
   const failures = [
-    await failureOf(db.load(source({ sasl: { ...sasl, password: "hush-wrong" } }))),
-    await failureOf(db.load(source({ sasl: { ...sasl, mechanism: otherMechanism } }))),
+    await failureOf(db.load(source({ ...settings, sasl_password: "hush-wrong" }))),
+    await failureOf(db.load(source({ ...settings, sasl_mechanism: otherMechanism }))),
     await failureOf(db.load(source())),
+    await failureOf(db.load(source({ sasl_password: "hush" }))),
   ];
   expect(failures).toMatchObject([
-    { kind: "usage", hint: "Check `sasl.username` and `sasl.password`." },
-    { kind: "usage", hint: "Check `sasl.mechanism`." },
-    { hint: expect.stringContaining("`sasl`") },
+    { kind: "usage", hint: "Check `sasl_username` and `sasl_password`." },
+    { kind: "usage", hint: "Check `sasl_mechanism`." },
+    { hint: expect.stringContaining("`sasl_username`") },
+    { code: "kafka_sasl" },
   ]);
-  const loaded = await db.load(source({ sasl }));
+  const loaded = await db.load(source(settings));
   expect(loaded.rows).toBe(2);
   expect(JSON.stringify([failures, loaded, await db.sql("select * from _dlt_loads")])).not.toContain("hush");
 });

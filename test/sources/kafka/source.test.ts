@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { inspect } from "../../../src/engine/inspect.ts";
@@ -8,6 +10,7 @@ import { verify } from "../../../src/verify/verify.ts";
 import { messagesOf, NOTE, note } from "../../support/frames.ts";
 import { Partition } from "../../support/kafka/partition.ts";
 import { fakeKafka, following, notesOf, PLACE } from "../../support/kafka/setup.ts";
+import { confluent } from "../../support/kafka/wire.ts";
 import { database, DATABASES, range } from "../../support/tables.ts";
 
 const idsIn = (db) => db.numbers("select id from t order by id");
@@ -60,6 +63,17 @@ describe.each(DATABASES)("into %s", (kind) => {
       [1, 3, "k", time + 1],
     ]);
   });
+});
+
+test("hooks see the columns from Kafka", async () => {
+  const { db, log, source } = await setUp();
+  const hook = join(db.directory, "hook.mjs");
+  const change = "(table, rows) => rows.map((row) => ({ ...row, place: `${row.k}@${row.at}` }))";
+  writeFileSync(hook, `export default ({ addHook }) => addHook("data.receive.pre", ["t"], ${change});`);
+  log.append([null, { value: confluent(7, note(1)), key: "a" }]);
+  const columns = { ...PLACE, k: { type: "text", from: "$key" }, place: "text" };
+  await db.load(source({ columns }), { settings: { hooks: [hook], hookTimeout: "30s" } });
+  expect(await db.column("select place from t")).toEqual(["a@1"]);
 });
 
 test("a backlog of several fetches loads whole, with a batch that is larger than a fetch", async () => {
