@@ -23,12 +23,17 @@ export function passesOf(
   let isFirst = true;
   /** Whether the table's figures need a look. An idle pass is spared one. */
   let isStale = true;
+  let commits = 0;
 
   async function look(): Promise<boolean> {
+    const before = commits;
+    const looking = inspect(connection).then((standing) => {
+      // A late answer still holds, until something is committed.
+      if (commits === before) emit({ type: "standing", standing });
+      return !standing.error;
+    });
     // A pass meets the same fault, and is the one to report it.
-    const standing = await within(LOOK_MS, inspect(connection)).catch(() => undefined);
-    if (standing) emit({ type: "standing", standing });
-    return standing !== undefined && !standing.error;
+    return within(LOOK_MS, looking).catch(() => false);
   }
 
   function spendForce(): void {
@@ -37,9 +42,9 @@ export function passesOf(
 
   return async (signal) => {
     void poller?.poll();
-    let committed = false;
+    const before = commits;
     const watch: Listener = (event) => {
-      if (event.type === "commit") committed = isStale = true;
+      if (event.type === "commit") [commits, isStale] = [commits + 1, true];
       listener(event);
     };
     const result = await runAlone({ config, name }, { signal, listener }, async () => {
@@ -47,7 +52,7 @@ export function passesOf(
       isFirst = false;
       return load(connection, { force: forcedLeft > 0, follow: true, poller, signal, listener: watch });
     }).catch((error) => {
-      if (committed) spendForce();
+      if (commits > before) spendForce();
       throw error;
     });
     if (!result.interrupted) forcedLeft = 0;

@@ -7,6 +7,7 @@ import { cut } from "../output/width.ts";
 import { bottleneckOf, speedOf, tallyOf } from "../output/wording.ts";
 import { wrapped } from "../output/wrap.ts";
 import type { Size } from "../screens/page.ts";
+import { nearby } from "./nearby.ts";
 import { captionOf, coverageOf, strip } from "./coverage.ts";
 
 const LABEL_WIDTH = 12;
@@ -72,7 +73,7 @@ export function factLines(watched: Watched, { width, height }: Size, now: number
     ...bottleneckFacts(state, isRoomy),
   ];
   if (route) {
-    const [from, into] = [route.source, `${route.table} (${route.destination})`].map(printable);
+    const [from, into] = [route.source, `${route.table} (${route.destination})`].map(nearby).map(printable);
     const half = Math.max(room - into.length - 3, (room >> 1) - 2);
     others.push(
       ...((isRoomy
@@ -84,13 +85,16 @@ export function factLines(watched: Watched, { width, height }: Size, now: number
     );
   }
   if (state.standing?.duplicates) others.push(["Left out", counted(state.standing.duplicates, "duplicate")]);
-  if (namesConfig) others.push(["Sync", printable(`process ${reach.pid}, ${reach.config}`)]);
+  if (namesConfig) others.unshift(["Sync", printable(`${reach.pid}, of ${nearby(reach.config)}`)]);
 
   const rest = others.flatMap(labelled);
   const trouble = troubleOf(watched, now);
-  if (!trouble) return rest;
+  if (!trouble) return rest.length > 0 ? rest : [styleText("dim", "Looking at its source and its table…")];
   const [color, label, message] = trouble;
-  const lines = wrapped(printable(message.replace(/\s*\n\s*/g, " ")), room).slice(0, Math.max(2, height - rest.length));
+  const lines = wrapped(printable(nearby(message).replace(/\s*\n\s*/g, " ")), room).slice(
+    0,
+    Math.max(2, height - rest.length),
+  );
   return [...labelled([label, ...lines.map((line) => styleText(color, line))]), ...rest];
 }
 

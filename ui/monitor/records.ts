@@ -1,63 +1,41 @@
 import { styleText } from "node:util";
-import { type EngineEvent, reportOf, type Watched } from "../../src/index.ts";
-import { printable } from "../output/printable.ts";
+import type { EngineEvent } from "../../src/index.ts";
 import { syncNoteOf } from "../output/sync-log.ts";
-import { count, counted } from "../output/units.ts";
+import { widthOf } from "../output/width.ts";
 import { marked } from "../output/wording.ts";
+import { wrapped } from "../output/wrap.ts";
+import type { Size } from "../screens/page.ts";
+import { nearby } from "./nearby.ts";
 
-const MOST_REJECTS = 50;
-/** While a load adds rejects, they are read no more often than this. */
-const REREAD_MS = 3000;
+/** An entry of the log, or a reason for rejects. Where its text is wrapped, that stays clear of its lead. */
+export type Entry = [lead: string, text: string];
 
-/** A line, and what goes before it. Where it is wrapped, the rest stays clear of that. */
-export type Record = [lead: string, text: string];
+export const aside = (text: string): Entry => ["", styleText("dim", text)];
 
-export const aside = (text: string): Record => ["", styleText("dim", text)];
+/** The newest `most`, newest first. */
+export function logEntries(log: EngineEvent[], most = log.length): Entry[] {
+  const entries = log
+    .toReversed()
+    .slice(0, most)
+    .flatMap((event): Entry[] => {
+      const note = syncNoteOf(event);
+      const time = new Date(event.time).toTimeString().slice(0, 8);
+      return note ? [[`${styleText("dim", time)} ${marked({ ...note, text: "" })}`, nearby(note.text)]] : [];
+    });
+  return entries.length > 0 ? entries : [aside("Nothing has been logged.")];
+}
 
-/** The newest first. */
-export function logRecords(log: EngineEvent[]): Record[] {
-  const records = log.toReversed().flatMap((event): Record[] => {
-    const note = syncNoteOf(event);
-    const time = new Date(event.time).toTimeString().slice(0, 8);
-    return note ? [[`${styleText("dim", time)} ${marked({ ...note, text: "" })}`, note.text]] : [];
+export function wrappedEntries(entries: Entry[], width: number): string[] {
+  return entries.flatMap(([lead, text]) => {
+    const indent = " ".repeat(widthOf(lead));
+    const room = width - indent.length;
+    return (widthOf(text) <= room ? [text] : wrapped(text, room)).map((line, at) => (at === 0 ? lead : indent) + line);
   });
-  return records.length > 0 ? records : [aside("Nothing has been logged.")];
 }
 
-/** The rejects of one connection at a time. They are read when they are looked at, and again when their count changes. */
-export class RejectReader {
-  #shown?: { watched: Watched; rejected: number | null; dueAt: number; records: Record[] };
-  #isReading = false;
-
-  records(watched: Watched): Record[] {
-    const shown = this.#shown?.watched === watched ? this.#shown : undefined;
-    const isStale = !shown || (shown.rejected !== watched.state.rejected && performance.now() > shown.dueAt);
-    if (isStale && !this.#isReading) void this.#read(watched);
-    return shown?.records ?? [aside("Reading…")];
-  }
-
-  async #read(watched: Watched): Promise<void> {
-    this.#isReading = true;
-    const outcome = await recordsOf(watched).then(
-      (records) => ({ records, rejected: watched.state.rejected }),
-      // No count is this, so it is tried again.
-      (error) => ({ records: [aside(printable(`They cannot be read. ${reportOf(error).message}`))], rejected: NaN }),
-    );
-    this.#shown = { watched, ...outcome, dueAt: performance.now() + REREAD_MS };
-    this.#isReading = false;
-  }
-}
-
-async function recordsOf({ reach, state: { name, rejected } }: Watched): Promise<Record[]> {
-  const { total, rejects } =
-    rejected === 0 ? { total: 0, rejects: [] } : await reach.listRejects(name, { limit: MOST_REJECTS });
-  if (total === 0) return [aside("No rejects.")];
-  const part = rejects.length < total ? `The first ${count(rejects.length)} of ${counted(total, "reject")}. ` : "";
-  return [
-    ...rejects.map(({ origin, position, reason }): Record => [
-      `${styleText("yellow", "!")} `,
-      `${printable(reason)} ${styleText("dim", printable(`${origin} at ${position}`))}`,
-    ]),
-    aside(printable(`${part}Once the cause is mended, \`dlt rejects replay -c ${name}\` loads them.`)),
-  ];
+/** The first entries: whole if that hides none of them, and otherwise a line each. */
+export function glimpse(entries: Entry[], { width, height }: Size): string[] {
+  const shown = entries.slice(0, height);
+  const whole = shown.length < height ? wrappedEntries(shown, width) : undefined;
+  return whole && whole.length <= height ? whole : shown.map((entry) => entry.join(""));
 }

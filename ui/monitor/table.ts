@@ -18,6 +18,9 @@ export const STATES = {
   stopped: ["dim", "○"],
 } as const;
 
+/** The latest second is left out of a sparkline, as its rows have not all been committed. */
+const SETTLE_MS = 1000;
+
 /** Exactly `width` wide. */
 type Cell = (watched: Watched, width: number, now: number) => string;
 
@@ -41,7 +44,10 @@ const doneCell: Cell = ({ state }, width) => {
 
 const rateCell: Cell = ({ state, rates }, width, now) => {
   const pace = paceNow(state, now);
-  return sparkline(rates.recent(width - 6, now)) + (pace ? right(compact(pace.rowsPerSecond), 6) : absent("-", 6));
+  return (
+    sparkline(rates.recent(width - 6, now - SETTLE_MS)) +
+    (pace ? right(compact(pace.rowsPerSecond), 6) : absent("-", 6))
+  );
 };
 
 const lagCell: Cell = ({ state: { lag, standing, progress } }, width) => {
@@ -100,7 +106,7 @@ const CLAIMS: [Column, number][] = [
   ["lag", 17],
   ["rate", 46],
   ["done", 40],
-  ["rate", 96],
+  ["rate", 66],
 ];
 
 function widthsOf(width: number, gap: number, nameWidth: number): [Column, number][] {
@@ -121,7 +127,7 @@ function widthsOf(width: number, gap: number, nameWidth: number): [Column, numbe
 
 /** A heading and a row a connection, scrolled to keep the selected one in view. */
 export function tableLines(connections: Watched[], selected: number, { width, height }: Size, now: number): string[] {
-  const gap = " ".repeat(width >= 100 ? 2 : 1);
+  const gap = " ".repeat(width >= 170 ? 3 : width >= 100 ? 2 : 1);
   const names = [COLUMNS.name[0], ...connections.map(({ state }) => printable(state.name))];
   const widths = widthsOf(width - 2, gap.length, widest(names));
   const titles = widths.map(([column, room]) =>

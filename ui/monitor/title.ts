@@ -25,9 +25,3 @@ export function titleLine(subject: string, connections: Watched[], width: number
   while (figures.length > 0 && space() < 2) figures.pop();
   return left + " ".repeat(Math.max(0, space())) + figures.join(" · ");
 }
-
-/** A heading on a rule, with a remark at its far end. */
-export function ruleLine(heading: string, remark: string, width: number): string {
-  const end = remark ? ` ${remark}` : "";
-  return `${heading} ${styleText("dim", "─".repeat(Math.max(0, width - widthOf(heading) - 1 - end.length)) + end)}`;
-}

@@ -1,4 +1,3 @@
-import { isAbsolute, relative } from "node:path";
 import { type Config, type News, Overview, type Sync, type Watched, watchOwn } from "../../src/index.ts";
 import type { Mode } from "../output/mode.ts";
 import { printable } from "../output/printable.ts";
@@ -8,16 +7,10 @@ import { counted } from "../output/units.ts";
 import { marked, type Note, tallyOf } from "../output/wording.ts";
 import type { Page } from "../screens/page.ts";
 import { Monitor } from "./monitor.ts";
-
-function shortPath(path: string): string {
-  const near = relative(".", path);
-  return isAbsolute(near) || near.length > path.length ? path : near;
-}
+import { nearby } from "./nearby.ts";
 
 const comingOrGoing = ({ type, pid, config }: Extract<News, { pid: number }>): string =>
-  type === "attached"
-    ? `Watching sync ${pid} of ${shortPath(config)}.`
-    : `Sync ${pid} of ${shortPath(config)} has ended.`;
+  type === "attached" ? `Watching sync ${pid} of ${nearby(config)}.` : `Sync ${pid} of ${nearby(config)} has ended.`;
 
 /** What stays on the terminal once the screen has gone. */
 function summaryLines({ state: { name, lastError, lastSuccess }, added }: Watched): string[] {
@@ -37,7 +30,7 @@ function summaryLines({ state: { name, lastError, lastSuccess }, added }: Watche
 /** The monitor as the view of a sync that runs in this process. */
 export function syncScreen(sync: Sync, signal: AbortSignal, show: (page: Page) => void): SyncView {
   const connections = watchOwn(sync);
-  const monitor = new Monitor({ config: shortPath(sync.config), connections: () => connections, signal });
+  const monitor = new Monitor({ config: nearby(sync.config), connections: () => connections, signal });
   const warnings: string[] = [];
   show(monitor);
   return {
@@ -56,7 +49,7 @@ export async function watchOnScreen(config: Config | undefined, signal: AbortSig
     if (news.type === "detached") monitor.say({ level: "warning", text: printable(comingOrGoing(news)) });
   });
   const monitor = new Monitor({
-    config: config && shortPath(config.path),
+    config: config && nearby(config.path),
     connections: () => overview.connections,
     signal,
   });

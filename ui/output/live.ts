@@ -9,7 +9,7 @@ import type { View } from "./watch.ts";
 import { marked, noteOf } from "./wording.ts";
 
 const FRAME_MS = 125;
-const STOP = "stop; the next run carries on from there";
+const STOP = "stop (the next run carries on from there)";
 
 /** A load on a terminal. Events only update the state, and a timer draws it, so its cost is the same at any pace. */
 export function liveView(): View {

@@ -7,8 +7,6 @@ import { freshDatabase } from "../../support/postgres.ts";
 import { KEY, openTerminal } from "../../support/terminal.ts";
 import { notes, notesFolder, PROTO } from "../notes.ts";
 
-const HINT = "Ctrl-C stops";
-
 /** Answers 503 until it is opened, so that the live view stays up for as long as a test needs. */
 async function gatedFeed() {
   let open = false;
@@ -26,7 +24,7 @@ test("the live view shows retries, survives a narrower window, and leaves only f
   const terminal = openTerminal(["load", feed.url, ...PROTO], { cwd: notesFolder(), columns: 200, rows: 50, shell });
   await terminal.waitFor("Trying again");
   terminal.resize(30, 24);
-  await terminal.waitFor(/Ctrl-C stops.*…/);
+  await terminal.waitFor(/q stop.*…/);
   expect(terminal.history().split("Trying again")).toHaveLength(2);
   expect(terminal.history()).toMatch(/^earlier\n· Loading/);
 
@@ -34,7 +32,7 @@ test("the live view shows retries, survives a narrower window, and leaves only f
   feed.open();
   expect(await terminal.exited).toBe(0);
   expect(terminal.history()).toMatch(/^earlier\n· Loading.*\n✓ Loaded 2 rows [^\n]*$/s);
-  expect(terminal.history()).not.toMatch(/Ctrl-C|Trying again|\d+ retr/);
+  expect(terminal.history()).not.toMatch(/q stop|Trying again|\d+ retr/);
   expect(terminal.cursorHidden()).toBe(false);
 });
 
@@ -48,6 +46,26 @@ test("Ctrl-C stops it and restores the cursor, in a low window and with NO_COLOR
   expect(terminal.cursorHidden()).toBe(false);
   const escapes = terminal.raw().split("\x1b[");
   expect(escapes.filter((code) => /^([\d;]*m|[23]J)/.test(code))).toEqual([]);
+});
+
+test("q stops it, and other keys leave nothing on the screen", async () => {
+  const feed = await gatedFeed();
+  const terminal = openTerminal(["load", feed.url, ...PROTO], { cwd: notesFolder(), columns: 200 });
+  await terminal.waitFor("1 retry");
+  terminal.press(`typed${KEY.enter}${KEY.enter}`);
+  await terminal.waitFor(/\d retries/);
+  terminal.press("q");
+  expect(await terminal.exited).toBe(130);
+  expect(terminal.history()).toMatch(/^(· .*\n)+! Stopped after 0 rows.*$/);
+});
+
+test("as a background job it leaves the keyboard alone", async () => {
+  const terminal = openTerminal(["load", "notes.pb", ...PROTO], {
+    cwd: notesFolder(),
+    shell: 'set -m; "$@" & wait $!',
+  });
+  expect(await terminal.exited).toBe(0);
+  expect(terminal.screen()).toContain("✓ Loaded 3 rows");
 });
 
 test("a second Ctrl-C quits a load that cannot finish", async () => {
@@ -69,7 +87,7 @@ test("it reads data from a pipe while it draws", async () => {
   const shell = '(until [ -e go ]; do sleep 0.05; done; cat notes.pb) | "$@"';
   const cwd = notesFolder();
   const terminal = openTerminal(["load", "-", ...PROTO], { cwd, shell });
-  await terminal.waitFor(HINT);
+  await terminal.waitFor("ctrl-c stop");
   writeFileSync(join(cwd, "go"), "");
   expect(await terminal.exited).toBe(0);
   expect(terminal.screen()).toContain("✓ Loaded 3 rows");
