@@ -1,8 +1,8 @@
 import { usageError } from "../errors.ts";
-import { assertNoHookField } from "../hooks/fields.ts";
 import type { Census, Ledger, Range } from "../ledger/entry.ts";
 import { EMPTY_LEDGER, EMPTY_TABLE, readCensus, readLedger } from "../ledger/reader.ts";
 import type { Pass, Selection } from "../sources/source.ts";
+import { assertNoHookField } from "../table/hook-fields.ts";
 import { planTable, type TablePlan } from "../table/plan.ts";
 import type { Field } from "../table/types.ts";
 import { type Converter, createConverter, type Recipe } from "./convert.ts";

@@ -1,5 +1,5 @@
 import { usageError } from "../errors.ts";
-import { hookField } from "../hooks/fields.ts";
+import { hookField } from "../table/hook-fields.ts";
 import type { Declaration, Field } from "../table/types.ts";
 import { nearNames } from "./near.ts";
 import type { ProtobufOptions } from "./options.ts";

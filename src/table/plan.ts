@@ -1,7 +1,7 @@
 import { usageError } from "../errors.ts";
-import { hookField } from "../hooks/fields.ts";
 import { type CastSpec, compileCast } from "./casts/index.ts";
 import { isInteger } from "./casts/integers.ts";
+import { hookField } from "./hook-fields.ts";
 import type { Field, NewColumn, TableChange, TableColumn } from "./types.ts";
 
 /** How a destination names and types its columns. */

@@ -1,7 +1,7 @@
 import { usageError } from "../../errors.ts";
-import { hookField } from "../../hooks/fields.ts";
 import { lengthOf } from "../../ledger/spans.ts";
 import { displayUrl } from "../../net/url.ts";
+import { hookField } from "../../table/hook-fields.ts";
 import type { Extent, Pass, Source, Unit } from "../source.ts";
 import { assertPoolExists, listBundles } from "./api.ts";
 import { layoutOf, planPool, type PoolPlan } from "./plan.ts";

@@ -1,5 +1,5 @@
 import { usageError } from "../errors.ts";
-import type { Declaration, Field } from "../table/types.ts";
+import type { Declaration, Field } from "./types.ts";
 
 /** A column that only a hook fills. */
 export const hookField = (name: string, declared: Declaration): Field => ({
