@@ -1,6 +1,6 @@
 import type { Stage } from "../events.ts";
+import { Condition } from "../tasks/condition.ts";
 import { Allowance } from "./budget.ts";
-import { Condition } from "./condition.ts";
 
 const LINGER_MS = 200;
 

@@ -3,8 +3,8 @@ import { inspect } from "../engine/inspect.ts";
 import { load } from "../engine/load.ts";
 import { emitterFor, type Listener, type LoadResult } from "../events.ts";
 import type { Poller } from "../sources/http/poller.ts";
+import { within } from "../tasks/within.ts";
 import { runAlone } from "./alone.ts";
-import { within } from "./within.ts";
 
 /** A look at both ends is for people, and holds up a pass or a stop for no longer than this. */
 const LOOK_MS = 3000;

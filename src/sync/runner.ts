@@ -1,6 +1,6 @@
-import { Condition } from "../engine/condition.ts";
 import { type ErrorReport, reportOf } from "../errors.ts";
 import type { LoadResult, SyncEvent } from "../events.ts";
+import { Condition } from "../tasks/condition.ts";
 import type { Schedule } from "./schedule.ts";
 
 /** Timers do not follow the wall clock when it is set or the machine sleeps, so it is read this often. */

@@ -1,12 +1,12 @@
 import type { Config } from "../config/read.ts";
 import type { Standing } from "../engine/inspect.ts";
 import { type ErrorReport, reportOf } from "../errors.ts";
+import { within } from "../tasks/within.ts";
 import { findSyncs, readerOf } from "./client.ts";
 import { type ConnectionKey, recall, stateFile } from "./history.ts";
 import { isLocked } from "./lock.ts";
 import { spooledBytes } from "./polls.ts";
 import { type ConnectionState, initialState } from "./state.ts";
-import { within } from "./within.ts";
 
 const SYNC_MS = 2000;
 /** Longer than `inspect` waits for a source, so that a silent source costs only its own figures. */

@@ -1,10 +1,10 @@
 import { lstatSync, mkdirSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { transientError } from "../../errors.ts";
+import { Turns } from "../../tasks/turns.ts";
 import { api, type DuckDBConnection, type DuckDBInstance } from "./driver.ts";
 import { registerFeed } from "./feed.ts";
 import { CATALOG, quoteText } from "./names.ts";
-import { Turns } from "./turns.ts";
 
 const SETTINGS = {
   autoinstall_known_extensions: "false",

@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { writeConfig } from "../../config/write.ts";
 import { findSyncs, type SyncClient } from "../../sync/client.ts";
 import type { ConnectionState } from "../../sync/state.ts";
-import { within } from "../../sync/within.ts";
+import { within } from "../../tasks/within.ts";
 import { configOf, homeOf, isPushedConfig, namesIn, readRecord, readStored } from "../store.ts";
 import { FORMAT } from "../versions.ts";
 

@@ -1,9 +1,9 @@
-import { mapAhead } from "../../engine/ahead.ts";
 import { DltError, failure, reportOf, transientError, usageError } from "../../errors.ts";
 import type { Range, Tally } from "../../ledger/entry.ts";
 import type { Span } from "../../ledger/spans.ts";
 import { MIB } from "../../limits.ts";
 import { recordsOf } from "../../table/records.ts";
+import { mapAhead } from "../../tasks/ahead.ts";
 import { type Bounds, emptyUnit, type Pass, type Unit } from "../source.ts";
 import { type Bundle, listBundles, type PoolAddress } from "./api.ts";
 import { bundleFetcher, inflate } from "./download.ts";

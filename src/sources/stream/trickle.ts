@@ -1,4 +1,4 @@
-import { Condition } from "../../engine/condition.ts";
+import { Condition } from "../../tasks/condition.ts";
 import { type Read, readOf } from "./input.ts";
 
 const SLAB_BYTES = 1024 * 1024;
