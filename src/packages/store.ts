@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { quoted } from "../config/problem.ts";
 import { failure, messageOf, usageError } from "../errors.ts";
 import { dltHome } from "../home.ts";
-import { realPath } from "../sync/history.ts";
+import { realPath } from "../real-path.ts";
 import { CONFIG, isName, isVersion, NAME_RULE } from "./manifest.ts";
 import type { Packed } from "./pack.ts";
 import { writeTree } from "./tree.ts";

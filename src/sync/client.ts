@@ -9,7 +9,7 @@ import { DltError, transientError } from "../errors.ts";
 import type { StoredReject } from "../ledger/entry.ts";
 import { manifestBeside } from "../packages/manifest.ts";
 import { isPushedConfig } from "../packages/store.ts";
-import { realPath } from "./history.ts";
+import { realPath } from "../real-path.ts";
 import { lineOf, linesOf, type Reply, type Request } from "./protocol.ts";
 import { runningSyncs, type SyncInfo } from "./registry.ts";
 import type { Control, Snapshot, Update } from "./sync.ts";

@@ -1,7 +1,8 @@
 import { hash } from "node:crypto";
-import { mkdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { dltHome } from "../home.ts";
+import { realPath } from "../real-path.ts";
 import type { History } from "./state.ts";
 
 /** What makes two runs the same connection on one machine. */
@@ -11,15 +12,6 @@ export interface ConnectionKey {
   name: string;
   /** Such as "0/4". Shards run beside each other. */
   shard?: string;
-}
-
-/** The same for every path that leads to a file. */
-export function realPath(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return path;
-  }
 }
 
 export const stateFile = ({ config, name, shard }: ConnectionKey, extension: string): string =>

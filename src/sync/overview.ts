@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../config/read.ts";
 import { listRejects } from "../engine/rejects.ts";
+import { realPath } from "../real-path.ts";
 import { within } from "../tasks/within.ts";
 import { findSyncs, type SyncClient } from "./client.ts";
-import { realPath } from "./history.ts";
 import type { Sync, Update } from "./sync.ts";
 import { Unsynced } from "./unsynced.ts";
 import { type Reach, type Watched, watchedOf } from "./watched.ts";
