@@ -28,7 +28,7 @@ for (const range of [
 }
 scene.slowDown();
 
-const { pty, emulator, exited, screen } = emulate(dlt, ["sync", "--all"], { cwd, env, columns: 112, rows: 25 });
+const { pty, emulator, exited, screen } = emulate(dlt, ["sync", "--all"], { cwd, env, columns: 120, rows: 20 });
 await sleep(WATCH_MS);
 const [shown, picture] = [screen(), svgOf(emulator, "The monitor of dlt, with five connections")];
 pty.write("q");

@@ -2,21 +2,34 @@ import { styleText } from "node:util";
 import { Box, render, useInput } from "ink";
 import { pressKey } from "../components/bindings.ts";
 import { Lines } from "../components/lines.tsx";
+import { strokesOf } from "../components/strokes.ts";
 import { interrupt } from "../interrupt.ts";
-import { strokesOf } from "../wizard/strokes.ts";
+import { printable } from "../output/printable.ts";
 import type { Page, Pane, Size } from "./page.ts";
 
 /** A frame takes CPU from the loads in this process, so there is one a second, and more only just after a key. */
 const CALM_MS = 1000;
 const EAGER = { everyMs: 100, forMs: 1500 };
 
+const only = (line: string, size: Size): Pane[] => [{ ...size, left: 0, top: 0, lines: [line] }];
+
 const STARTING: Page = {
-  panes: (size) => [{ ...size, left: 0, top: 0, lines: [` ${styleText("bold", "dlt")}  Starting…`] }],
+  panes: (size) => only(` ${styleText("bold", "dlt")}  Starting…`, size),
   bindings: () => [{ keys: ["q", "ctrl-c"], run: interrupt }],
 };
 
+/** A broken view must not stop a load. */
+function panesOf(page: Page, size: Size): Pane[] {
+  try {
+    return page.panes(size);
+  } catch (error) {
+    return only(printable(`This screen cannot be drawn (${String(error)}). Loads go on; q quits.`), size);
+  }
+}
+
 function Panes({ size, panes, press }: { size: Size; panes: Pane[]; press: (key: string) => void }) {
-  useInput((input, key) => strokesOf(input, key).forEach((stroke) => press(stroke.key ?? "")));
+  // Inside React's handler Ink cannot unmount, so a key that ends the process would leave this screen up.
+  useInput((input, key) => queueMicrotask(() => strokesOf(input, key).forEach((stroke) => press(stroke.key ?? ""))));
   return (
     <Box {...size}>
       {panes.map(({ lines, ...area }, index) => (
@@ -35,12 +48,11 @@ export async function onFullScreen<T>(work: (show: (page: Page) => void) => Prom
   let eagerUntil = 0;
   const options = { exitOnCtrlC: false, patchConsole: false, interactive: true, incrementalRendering: true };
   const ink = render(null, { ...options, alternateScreen: true, maxFps: 1000 });
-  // A broken view must not stop a load.
   const exited = ink.waitUntilExit().catch(() => {});
 
   function draw(): void {
     const size = { width: process.stdout.columns || 80, height: process.stdout.rows || 24 };
-    const panes = page.panes(size).filter(({ width, height }) => width > 0 && height > 0);
+    const panes = panesOf(page, size).filter(({ width, height }) => width > 0 && height > 0);
     const frame = JSON.stringify([size, panes]);
     if (frame !== drawn.frame) ink.rerender(<Panes size={size} panes={panes} press={press} />);
     drawn = { frame, at: performance.now() };

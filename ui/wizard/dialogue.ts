@@ -1,10 +1,6 @@
-import type { Binding, Flow, Prompt, Step } from "./step.ts";
-
-/** A key, with the text that it types, if any. Pasted text is no key. */
-export interface Stroke {
-  key?: string;
-  text?: string;
-}
+import type { Stroke } from "../components/strokes.ts";
+import type { Binding } from "../components/bindings.ts";
+import type { Flow, Prompt, Step } from "./step.ts";
 
 interface Answered {
   step: Step<unknown>;

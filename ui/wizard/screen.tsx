@@ -1,13 +1,13 @@
 import { Box, render, useInput, usePaste, useWindowSize } from "ink";
 import { hintsLine } from "../components/bindings.ts";
 import { Lines } from "../components/lines.tsx";
+import { pasted, strokesOf } from "../components/strokes.ts";
 import { Tint } from "../components/tint.tsx";
 import { printable } from "../output/printable.ts";
 import { cut, widest } from "../output/width.ts";
 import { styledLines } from "../output/wrap.ts";
 import { Dialogue } from "./dialogue.ts";
 import type { Flow } from "./step.ts";
-import { pasted, strokesOf } from "./strokes.ts";
 
 /** The title, the footer and a rule for each. */
 const CHROME_ROWS = 4;

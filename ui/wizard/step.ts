@@ -2,8 +2,6 @@ import type { ReactNode } from "react";
 import type { Binding } from "../components/bindings.ts";
 import type { Size } from "../screens/page.ts";
 
-export type { Binding, Size };
-
 /** A step while it is on the screen. */
 export interface Prompt {
   bindings(): Binding[];

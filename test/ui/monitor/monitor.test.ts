@@ -81,6 +81,22 @@ test.each(["q", KEY.ctrlC])("%j stops a sync in its own view, and leaves the sum
   expectRestored(terminal);
 });
 
+test("a second Ctrl-C quits a sync that cannot stop, and gives the terminal back", async () => {
+  const { db, cwd, grow } = await poolSetup();
+  const terminal = openTerminal(["sync", "--all"], { cwd, shell: 'echo earlier; exec "$@"' });
+  await terminal.waitFor("✓ idle");
+  await db.sql("alter table blocks add check (pg_sleep(60)::text = '') not valid");
+  grow(4);
+  terminal.press("r");
+  await until(() => db.count("pg_stat_activity where datname = current_database() and wait_event = 'PgSleep'"));
+  terminal.press("qq");
+  await terminal.waitFor("Ctrl-C again quits");
+  terminal.press(KEY.ctrlC);
+  expect(await terminal.exited).toBe(130);
+  expect(terminal.history()).toBe("earlier");
+  expectRestored(terminal);
+});
+
 test("rejects show with their reasons, and data cannot command the terminal or colour it", async () => {
   const texts = ["1", "\x1b[2J\x1b]0;owned\x07数字", "x", "x"];
   const cwd = notesFolder(texts, { source: { columns: { text: "int64" } } });

@@ -2,7 +2,8 @@ import { ChoiceList } from "../../components/choice-list.tsx";
 import { Lines } from "../../components/lines.tsx";
 import { TextField } from "../../components/text-field.tsx";
 import { aside, type Feedback } from "../feedback.ts";
-import type { Binding, Step, Wording } from "../step.ts";
+import type { Binding } from "../../components/bindings.ts";
+import type { Step, Wording } from "../step.ts";
 import { LineEditor } from "./line-editor.ts";
 
 /** A longer list gets a search field. */

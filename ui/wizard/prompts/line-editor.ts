@@ -1,4 +1,4 @@
-import type { Binding } from "../step.ts";
+import type { Binding } from "../../components/bindings.ts";
 
 let segmenter: Intl.Segmenter | undefined;
 

@@ -2,7 +2,8 @@ import { Lines } from "../../components/lines.tsx";
 import { Spinner } from "../../components/spinner.tsx";
 import { Tint } from "../../components/tint.tsx";
 import { type Feedback, trouble } from "../feedback.ts";
-import type { Binding, Prompt, Step, Wording } from "../step.ts";
+import type { Binding } from "../../components/bindings.ts";
+import type { Prompt, Step, Wording } from "../step.ts";
 
 const SPIN_MS = 125;
 

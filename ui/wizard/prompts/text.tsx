@@ -3,7 +3,9 @@ import { Lines } from "../../components/lines.tsx";
 import { TextField } from "../../components/text-field.tsx";
 import { aside, type Feedback, trouble } from "../feedback.ts";
 import { Completer } from "../paths.ts";
-import type { Binding, Controls, Prompt, Size, Step, Wording } from "../step.ts";
+import type { Binding } from "../../components/bindings.ts";
+import type { Size } from "../../screens/page.ts";
+import type { Controls, Prompt, Step, Wording } from "../step.ts";
 import { LineEditor } from "./line-editor.ts";
 
 /** A check may go to a server, so it waits for a pause in the typing. */

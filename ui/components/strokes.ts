@@ -1,5 +1,10 @@
 import type { Key } from "ink";
-import type { Stroke } from "./dialogue.ts";
+
+/** A key, with the text that it types, if any. Pasted text is no key. */
+export interface Stroke {
+  key?: string;
+  text?: string;
+}
 
 const NAMES: [keyof Key, string][] = [
   ["upArrow", "up"],
