@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { build, type Plugin } from "esbuild";
+import { build, type BuildOptions, type Plugin } from "esbuild";
 import manifest from "../package.json" with { type: "json" };
 
 export const ROOT = join(import.meta.dirname, "..");
@@ -44,46 +44,47 @@ const leanKafka = rewrite(
   "/* @__PURE__ */ ajv.compile(",
 );
 
-const BANNER = [
-  'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);',
-  // Node keeps quiet about what a dependency has deprecated only while that is in node_modules.
-  "process.noDeprecation ||= true;",
-].join("");
-
 function commit(): string {
   const { stdout } = spawnSync("git", ["rev-parse", "HEAD"], { cwd: ROOT, encoding: "utf8" });
   return stdout?.trim() || "unknown";
 }
 
+/** What the executable and the npm package are both built with. */
+export const COMMON_OPTIONS = {
+  absWorkingDir: ROOT,
+  entryPoints: { main: "ui/main.ts", worker: "src/engine/worker.ts", "hook-worker": "src/hooks/hook-worker.ts" },
+  bundle: true,
+  splitting: true,
+  platform: "node",
+  format: "esm",
+  target: "node24",
+  define: {
+    BUNDLE_FOLDER: "import.meta.dirname",
+    "process.env.NODE_ENV": '"production"',
+    "process.env.DLT_VERSION": JSON.stringify(manifest.version),
+    "process.env.DLT_COMMIT": JSON.stringify(commit()),
+  },
+  banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+  external: ["react-devtools-core"],
+  plugins: [leanZod, leanKafka, noInkDevtools],
+  logLevel: "warning",
+} satisfies BuildOptions;
+
 export async function bundle(): Promise<void> {
   rmSync(STAGE, { recursive: true, force: true });
   await build({
-    absWorkingDir: ROOT,
-    entryPoints: { main: "ui/main.ts", worker: "src/engine/worker.ts", "hook-worker": "src/hooks/hook-worker.ts" },
+    ...COMMON_OPTIONS,
     outdir: STAGE,
-    bundle: true,
-    splitting: true,
-    platform: "node",
-    format: "esm",
-    target: "node24",
     // Names stay, so that profiles and stack traces can be read.
     minifySyntax: true,
     minifyWhitespace: true,
-    define: {
-      BUNDLE_FOLDER: "import.meta.dirname",
-      "process.env.NODE_ENV": '"production"',
-      "process.env.DLT_VERSION": JSON.stringify(manifest.version),
-      "process.env.DLT_COMMIT": JSON.stringify(commit()),
-    },
-    banner: { js: BANNER },
+    // Node keeps quiet about what a dependency has deprecated only while that is in node_modules.
+    banner: { js: `${COMMON_OPTIONS.banner.js}process.noDeprecation ||= true;` },
     alias: {
       "@duckdb/node-bindings": "./build/duckdb-bindings.cjs",
       // The Kafka client's codecs, with their WebAssembly inline instead of in a file beside them.
       "@platformatic/wasm-utils": "@platformatic/wasm-utils/bundled",
     },
-    external: ["react-devtools-core"],
-    plugins: [leanZod, leanKafka, noInkDevtools],
-    logLevel: "warning",
   });
   cpSync(join(ROOT, BINDINGS), join(STAGE, "duckdb"), { recursive: true, dereference: true });
   writeFileSync(join(STAGE, "package.json"), JSON.stringify(STAGE_MANIFEST));

@@ -15,7 +15,9 @@ function isInstalled([name, wanted]) {
 const { dependencies, devDependencies } = manifestOf(root);
 if (!Object.entries({ ...dependencies, ...devDependencies }).every(isInstalled)) {
   console.error("Installing dependencies…");
-  const flags = "--no-save --include=dev --include=optional --ignore-scripts --loglevel=error";
+  // `npm install --global GIT_URL` runs this too, and would pass its own settings down.
+  const flags =
+    "--global=false --prefix . --no-save --include=dev --include=optional --ignore-scripts --loglevel=error";
   const { status } = spawnSync(`npm install ${flags}`, { cwd: root, shell: true, stdio: ["ignore", 2, 2] });
   if (status !== 0) process.exit(status ?? 1);
 }
