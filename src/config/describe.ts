@@ -33,7 +33,7 @@ export function describeSection(section: Section): EntryInfo[] {
 }
 
 /** A spec's options in their order, with nested groups spread out. */
-const describeOptions = (options: z.ZodObject): OptionInfo[] => membersOf(shapeOf(options), [], true);
+export const describeOptions = (options: z.ZodObject): OptionInfo[] => membersOf(shapeOf(options), [], true);
 
 function membersOf(group: Shape, at: string[], groupIsRequired: boolean): OptionInfo[] {
   return Object.entries(group.properties ?? {}).flatMap(([key, shape]) => {

@@ -9,7 +9,7 @@ const name = z.string().min(1);
 const paths = z.union([name, z.array(name).min(1)]);
 const columnType = z.enum(COLUMN_TYPES);
 
-const column = z.strictObject({
+export const columnOptions = z.strictObject({
   type: columnType.describe("The column's type."),
   format: name.optional().describe("How times are spelled: a pattern, or unix, unix_ms, unix_us or unix_ns."),
   timezone: name.optional().describe("The zone of times that name none. The default is UTC."),
@@ -21,7 +21,7 @@ const column = z.strictObject({
 });
 
 /** `columns` for a source that has no fields to choose from. */
-export const hookColumns = z.record(name, z.union([columnType, column.omit({ from: true })]));
+export const hookColumns = z.record(name, z.union([columnType, columnOptions.omit({ from: true })]));
 
 /** The options of every source that reads Protocol Buffers. */
 export const protobufOptions = {
@@ -45,7 +45,7 @@ export const protobufOptions = {
     })
     .describe("The definition of the messages, and how they are laid out."),
   columns: z
-    .record(name, z.union([columnType, column]))
+    .record(name, z.union([columnType, columnOptions]))
     .default({})
     .meta({ advanced: true })
     .describe("Types for fields, and further columns. Other fields keep their own types."),
