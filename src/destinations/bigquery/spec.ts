@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { millisecondsOf, timeoutOption } from "../../timeout.ts";
 import { defineDestination } from "../destination.ts";
-import { millisecondsOf, timeoutOption } from "../timeout.ts";
 
 const workers = (description: string) => z.int().min(1).default(2).describe(description).meta({ advanced: true });
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { millisecondsOf, timeoutOption } from "../../timeout.ts";
 import { defineDestination } from "../destination.ts";
-import { millisecondsOf, timeoutOption } from "../timeout.ts";
 
 export const duckdbDestination = defineDestination({
   type: "duckdb",
