@@ -2,13 +2,13 @@ import { setImmediate as breathe } from "node:timers/promises";
 import type { Chunk, Encoder } from "../destinations/destination.ts";
 import { createEncoder, type EncoderName } from "../destinations/encoders.ts";
 import type { Reject } from "../ledger/entry.ts";
+import { amongSiblings, unwantedRows } from "../shape/replayed.ts";
+import { createShaper, type Payload, type Shaper } from "../shape/shaper.ts";
 import type { DecoderRecipe } from "../sources/decoders.ts";
 import type { Batch } from "../table/batch.ts";
 import { envelopeOf } from "../table/envelopes.ts";
 import type { Mapping } from "../table/plan.ts";
 import { formerRows, withoutRows } from "../table/select.ts";
-import { amongSiblings, unwantedRows } from "./replayed.ts";
-import { createShaper, type Payload, type Shaper } from "./shape.ts";
 
 const MADE_UP = "A hook made this row without `...row`, so it has no record to replay. Use --force to load it again.";
 

@@ -2,10 +2,10 @@ import type { Counts } from "../events.ts";
 import type { LedgerEntry, StoredReject } from "../ledger/entry.ts";
 import { loadIdOf } from "../ledger/load-id.ts";
 import { free, isLarge } from "../memory.ts";
+import type { Payload } from "../shape/shaper.ts";
 import type { Unit } from "../sources/source.ts";
 import { recordsOf } from "../table/records.ts";
 import type { Converted } from "./convert.ts";
-import type { Payload } from "./shape.ts";
 
 /** A unit from a source, or one made of a range's rejects, to try them again. */
 export interface Work extends Unit {

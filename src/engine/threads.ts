@@ -1,9 +1,9 @@
 import { extname, join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { DltError } from "../errors.ts";
+import type { Payload } from "../shape/shaper.ts";
 import { asBuffer } from "../table/values.ts";
 import type { Converted, Recipe } from "./convert.ts";
-import type { Payload } from "./shape.ts";
 import type { Done, WorkerReply, WorkerRequest } from "./worker.ts";
 
 const IDLE_MS = 10_000;

@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import { DltError, reportOf } from "../errors.ts";
 import { MIB } from "../limits.ts";
+import type { Payload } from "../shape/shaper.ts";
 import type { Pass, Selection } from "../sources/source.ts";
 import { Taken } from "./claim.ts";
 import { Committer } from "./commit.ts";
@@ -10,7 +11,6 @@ import { freePart, movable, outputBytes, type Part, payloadOf, withoutInput, typ
 import { runPipeline } from "./pipeline.ts";
 import { prepareTables } from "./prepare.ts";
 import { retrier } from "./retry.ts";
-import type { Payload } from "./shape.ts";
 import { stageClock } from "./stage-clock.ts";
 import { passOn, type Target } from "./target.ts";
 import { convertOnThreads } from "./threads.ts";

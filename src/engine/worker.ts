@@ -1,9 +1,9 @@
 // The entry of a worker thread. It converts what it is sent, one payload at a time.
 import { parentPort } from "node:worker_threads";
 import { type ErrorReport, reportOf } from "../errors.ts";
+import type { Payload } from "../shape/shaper.ts";
 import { asBuffer } from "../table/values.ts";
 import { type Converted, type Converter, createConverter, type Recipe } from "./convert.ts";
-import type { Payload } from "./shape.ts";
 
 export type WorkerRequest =
   /** `recipe` comes along the first time that this worker meets `job`. */

@@ -1,5 +1,5 @@
-import { isOtherElement } from "../engine/replayed.ts";
-import { createShaper, type Payload } from "../engine/shape.ts";
+import { isOtherElement } from "../shape/replayed.ts";
+import { createShaper, type Payload } from "../shape/shaper.ts";
 import type { DecoderRecipe } from "../sources/decoders.ts";
 import type { Batch } from "../table/batch.ts";
 import type { Mapping } from "../table/plan.ts";

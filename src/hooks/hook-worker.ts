@@ -1,7 +1,7 @@
 // The entry of the thread that one run's hooks live on. It serves one request at a time.
 import { parentPort } from "node:worker_threads";
-import type { Payload } from "../engine/shape.ts";
 import { DltError, type ErrorReport, messageOf, reportOf } from "../errors.ts";
+import type { Payload } from "../shape/shaper.ts";
 import { asBuffer } from "../table/values.ts";
 import { createApplier, type HookedRows, type HookRecipe } from "./apply.ts";
 import { type Chain, hookFailure } from "./chain.ts";

@@ -1,6 +1,6 @@
 import type { Connection } from "../config/connection.ts";
-import type { Payload, Shaped, Shaper } from "../engine/shape.ts";
 import type { Emit } from "../events.ts";
+import type { Payload, Shaped, Shaper } from "../shape/shaper.ts";
 import { createDecoder } from "../sources/decoders.ts";
 import type { Source } from "../sources/source.ts";
 import type { Batch, Decoder, Records, RowSource } from "../table/batch.ts";

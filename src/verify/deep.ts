@@ -1,8 +1,8 @@
 import { payloadOf } from "../engine/part.ts";
 import { rowsCovered, rowsOfLoads } from "../engine/row-filters.ts";
-import type { Shaper } from "../engine/shape.ts";
 import type { Target } from "../engine/target.ts";
 import { MIB } from "../limits.ts";
+import type { Shaper } from "../shape/shaper.ts";
 import { textAt } from "../table/render.ts";
 import { tieOf } from "./counts.ts";
 import { type Damage, placeOf } from "./damage.ts";

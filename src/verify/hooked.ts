@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { payloadOf } from "../engine/part.ts";
-import type { Shaped } from "../engine/shape.ts";
 import type { Target } from "../engine/target.ts";
+import type { Shaped } from "../shape/shaper.ts";
 import { textAt } from "../table/render.ts";
 import type { Revisit } from "./revisit.ts";
 

@@ -1,6 +1,6 @@
 // Which rows of a replayed record are wanted. The others were loaded the first time.
 import type { Batch } from "../table/batch.ts";
-import type { Payload } from "./shape.ts";
+import type { Payload } from "./shaper.ts";
 
 const ONLY_ROW = "1/1";
 
