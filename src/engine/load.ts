@@ -1,9 +1,7 @@
 import type { Connection } from "../config/connection.ts";
-import { usageError } from "../errors.ts";
 import type { LoadResult } from "../events.ts";
 import { EMPTY_TABLE } from "../ledger/reader.ts";
-import type { Selection } from "../sources/source.ts";
-import { checkShardable } from "../sources/shards.ts";
+import { checkSelection } from "../sources/selection.ts";
 import { forgetIfEmptied, prepareTables } from "./prepare.ts";
 import { run, type RunOptions } from "./run.ts";
 import { labelsOf, withReadOnlySession } from "./session.ts";
@@ -15,7 +13,7 @@ export type LoadOptions = RunOptions & Omit<TransferOptions, "lowestBundleId" | 
 /** Loads what the source has and the table lacks, exactly once. */
 export async function load(connection: Connection, options: LoadOptions = {}): Promise<LoadResult> {
   const { signal, listener, patienceMs, ...selection } = options;
-  assertRangeApplies(connection, selection);
+  checkSelection(connection.source, selection);
   return run(connection, { signal, listener, patienceMs }, async (session) => {
     const target = await forgetIfEmptied(await surveyTarget(session));
     for (const message of target.plan.notices) session.emit({ type: "notice", level: "warning", message });
@@ -29,15 +27,4 @@ export async function load(connection: Connection, options: LoadOptions = {}): P
 /** What a load would join, for people. It writes nothing. */
 export function describeLoad(connection: Connection): Promise<{ source: string; destination: string; table: string }> {
   return withReadOnlySession(connection, async (session) => labelsOf(session));
-}
-
-export function assertRangeApplies(connection: Connection, selection: Selection): void {
-  if (selection.shard) checkShardable(connection.source);
-  if (connection.source.type !== "kyve" && (selection.fromBundleId ?? selection.toBundleId) !== undefined) {
-    throw usageError(
-      "bad_range",
-      `Bundle ids choose part of a KYVE pool, and this source is of type ${connection.source.type}.`,
-      "Leave out --from-bundle-id and --to-bundle-id.",
-    );
-  }
 }

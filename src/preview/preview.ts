@@ -1,10 +1,10 @@
 import type { Connection } from "../config/connection.ts";
 import type { QueryResult } from "../destinations/destination.ts";
-import { assertRangeApplies } from "../engine/load.ts";
 import { labelsOf, withSession } from "../engine/session.ts";
 import { surveyTarget, type Target } from "../engine/target.ts";
 import { DltError, type ErrorReport } from "../errors.ts";
 import type { Emit, LoadEvent } from "../events.ts";
+import { checkSelection } from "../sources/selection.ts";
 import type { Selection } from "../sources/source.ts";
 import type { Mapping } from "../table/plan.ts";
 import type { ColumnType, Declaration } from "../table/types.ts";
@@ -70,7 +70,7 @@ export const previewTable = (connection: Connection, signal: AbortSignal): Promi
 /** What a load would make of the start of the input, were nothing loaded yet. It writes nothing anywhere. */
 export async function preview(connection: Connection, options: PreviewOptions = {}): Promise<Preview> {
   const { limit = 5, signal = new AbortController().signal, ...range } = options;
-  assertRangeApplies(connection, range);
+  checkSelection(connection.source, range);
   const notices: Notice[] = [];
   const problems: ErrorReport[] = [];
   const emit: Emit = (event) => {

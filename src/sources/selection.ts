@@ -1,0 +1,26 @@
+import { usageError } from "../errors.ts";
+import type { SourceConfig } from "./index.ts";
+import type { Selection } from "./source.ts";
+
+/** Refuses a choice of bundles or a shard that this source cannot give. */
+export function checkSelection(source: SourceConfig, selection: Selection): void {
+  if (selection.shard) checkShardable(source);
+  if (source.type !== "kyve" && (selection.fromBundleId ?? selection.toBundleId) !== undefined) {
+    throw usageError(
+      "bad_range",
+      `Bundle ids choose part of a KYVE pool, and this source is of type ${source.type}.`,
+      "Leave out --from-bundle-id and --to-bundle-id.",
+    );
+  }
+}
+
+/** Shards share out whole inputs by name, so all but one would drop a stream that has none. */
+function checkShardable(source: SourceConfig): void {
+  const isStdin = source.type === "file" && [source.path].flat().includes("-");
+  if (!isStdin && source.type !== "command") return;
+  throw usageError(
+    "bad_shard",
+    `${isStdin ? "Standard input" : "A command's output"} cannot be split into shards.`,
+    "Leave out --shard, or save the data as several files.",
+  );
+}
