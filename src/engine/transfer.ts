@@ -1,7 +1,8 @@
 import { availableParallelism } from "node:os";
-import { DltError, reportOf } from "../errors.ts";
+import { reportOf } from "../errors.ts";
 import { MIB } from "../limits.ts";
 import type { Payload } from "../shape/shaper.ts";
+import { spoilsOneUnit } from "../sources/decoders.ts";
 import type { Pass, Selection } from "../sources/source.ts";
 import { Taken } from "./claim.ts";
 import { Committer } from "./commit.ts";
@@ -125,7 +126,7 @@ function converterFor(target: Target, threads: number): { convert(work: Work): P
         const part = { work, payload, converted, inputBytes: work.records.bytes.length };
         return [target.destination.refusesNoRow ? withoutInput(part) : part];
       } catch (error) {
-        if (!(error instanceof DltError && error.code === "bad_bundle")) throw error;
+        if (!spoilsOneUnit(error)) throw error;
         target.emit({ type: "problem", error: reportOf(error) });
         return [];
       }

@@ -2,6 +2,7 @@
 import { parentPort } from "node:worker_threads";
 import { DltError, type ErrorReport, messageOf, reportOf } from "../errors.ts";
 import type { Payload } from "../shape/shaper.ts";
+import { spoilsOneUnit } from "../sources/decoders.ts";
 import { asBuffer } from "../table/values.ts";
 import { createApplier, type HookedRows, type HookRecipe } from "./apply.ts";
 import { type Chain, hookFailure } from "./chain.ts";
@@ -62,7 +63,7 @@ function fail(error: unknown): void {
   // A getter or a toJSON of the user's can throw while a row is read.
   const place = error instanceof DltError ? undefined : placeOf(error);
   const report = reportOf(place ? hookFailure(place, `failed: ${messageOf(error)}`) : error);
-  send({ type: "error", error: report, isFatal: report.code !== "bad_bundle" });
+  send({ type: "error", error: report, isFatal: !spoilsOneUnit(error) });
 }
 
 function print(chunk: string | Uint8Array, ...rest: unknown[]): boolean {

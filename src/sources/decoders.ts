@@ -1,3 +1,4 @@
+import { DltError } from "../errors.ts";
 import type { Headers } from "../protobuf/confluent/decoder.ts";
 import type { DecodePlan } from "../protobuf/plan.ts";
 import type { Decoder } from "../table/batch.ts";
@@ -14,3 +15,6 @@ export async function createDecoder(recipe: DecoderRecipe): Promise<Decoder> {
   if (recipe.format === "confluent") return (await import("../protobuf/confluent/decoder.ts")).confluentDecoder(recipe);
   return (await import("../protobuf/decoder.ts")).compileDecoder(recipe.plan);
 }
+
+/** Whether a decoder threw this because it can read nothing of one unit. The other units still load. */
+export const spoilsOneUnit = (error: unknown): boolean => error instanceof DltError && error.code === "bad_bundle";
