@@ -1,5 +1,4 @@
 import { transientError, usageError } from "../../errors.ts";
-import type { Pass } from "../../sources/source.ts";
 import type { Records } from "../../table/batch.ts";
 import { findMessage, loadDefinitions } from "../definitions.ts";
 import type { ProtobufOptions } from "../options.ts";
@@ -12,10 +11,16 @@ import type { ConfluentOptions } from "./options.ts";
 import { Registry } from "./registry.ts";
 import { indexesOf, readSubject } from "./versions.ts";
 
+/** When to give up on the registry. */
+interface Patience {
+  signal: AbortSignal;
+  retry<T>(work: () => Promise<T>): Promise<T>;
+}
+
 export interface ConfluentReading extends ProtobufReading {
   headers: Headers;
   /** Throws `definition_changed` when a record names a version that was registered after this reading was made. */
-  assertCurrent?: (records: Records, pass: Pass) => Promise<void>;
+  assertCurrent?: (records: Records, patience: Patience) => Promise<void>;
 }
 
 type Options = Omit<ProtobufOptions, "protobuf"> & { protobuf: ConfluentOptions };
@@ -52,14 +57,14 @@ export async function openConfluent(
 
 /** The registry is asked once about each id. One that the subject lacks is left for the decoder to reject. */
 function watcherOf(registry: Registry, subject: string, seen: Set<number>): ConfluentReading["assertCurrent"] {
-  return async ({ bytes, starts, ends }, pass) => {
+  return async ({ bytes, starts, ends }, patience) => {
     const unseen = new Set<number>();
     for (let record = 0; record < starts.length; record++) {
       const id = schemaIdOf(bytes, starts[record], ends[record]);
       if (id >= 0 && !seen.has(id)) unseen.add(id);
     }
     if (unseen.size === 0) return;
-    const entries = await pass.retry(() => registry.versions(subject, pass.signal));
+    const entries = await patience.retry(() => registry.versions(subject, patience.signal));
     const added = entries.find(({ id }) => unseen.has(id));
     if (added) {
       const message = `Subject ${subject} has a new version, ${added.version}.`;
