@@ -1,6 +1,5 @@
-import type { Standing } from "./engine/inspect.ts";
 import type { ErrorReport } from "./errors.ts";
-import type { ExtentPart } from "./sources/source.ts";
+import type { Span } from "./spans.ts";
 
 /** What a source's positions count. */
 export type Measure = "bundles" | "bytes" | "offsets";
@@ -22,6 +21,39 @@ export interface LoadResult extends Counts {
   seconds: number;
   /** True when a stop was asked for before the source's end. */
   interrupted: boolean;
+}
+
+/** How far the ledger is from the source's end, in the source's `measure`. */
+export interface Extent {
+  /** The identity of a source that is one input. */
+  input?: string;
+  /** The last bundle that is loaded, the stored bytes that are, or the sum of the offsets that come next. */
+  position: number | null;
+  head: number | null;
+  /** How much a load would have to do. */
+  lag: number | null;
+  held: Span[];
+  /** What is missing before `position`. */
+  gaps: Span[];
+  /** Set for a source whose parts move on their own, such as a topic's partitions. */
+  parts?: ExtentPart[];
+}
+
+export interface ExtentPart {
+  name: string;
+  position: number;
+  head: number;
+  lag: number;
+}
+
+/** Where a connection stands. The counts are the ledger's, for the whole table. */
+export interface Standing extends Counts, Omit<Extent, "input"> {
+  source: string;
+  destination: string;
+  table: string;
+  measure: Measure;
+  /** Why the source could not be asked. */
+  error?: ErrorReport;
 }
 
 export type Stage = "read" | "convert" | "write";

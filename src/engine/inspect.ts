@@ -1,21 +1,10 @@
 import type { Connection } from "../config/connection.ts";
 import { DltError, type ErrorReport, reportOf, transientError } from "../errors.ts";
-import type { Counts, Measure } from "../events.ts";
-import type { Extent } from "../sources/source.ts";
+import type { Extent, Standing } from "../events.ts";
 import { labelsOf, withReadOnlySession } from "./session.ts";
 import { passOn, surveyTarget, type Target } from "./target.ts";
 
 const SOURCE_PATIENCE_MS = 5000;
-
-/** Where a connection stands. The counts are the ledger's, for the whole table. */
-export interface Standing extends Counts, Omit<Extent, "input"> {
-  source: string;
-  destination: string;
-  table: string;
-  measure: Measure;
-  /** Why the source could not be asked. */
-  error?: ErrorReport;
-}
 
 /** Holds the ledger against the source's end. It writes nothing and reads no records. */
 export function inspect(connection: Connection): Promise<Standing> {

@@ -1,8 +1,8 @@
 import type { Destination, RunSql, SqlRow } from "../destinations/destination.ts";
 import { failure } from "../errors.ts";
 import type { Counts } from "../events.ts";
+import { overlaps, type Span } from "../spans.ts";
 import type { Census, Ledger, LedgerEntry } from "./entry.ts";
-import { overlaps, type Span } from "./spans.ts";
 import { IS_RANGE, placesFor, slices } from "./sql.ts";
 import { LEDGER_FORMAT } from "./tables.ts";
 

@@ -1,7 +1,6 @@
 import type { z } from "zod";
-import type { Emit, Measure } from "../events.ts";
+import type { Emit, Extent, Measure } from "../events.ts";
 import type { Census, Ledger, Range } from "../ledger/entry.ts";
-import type { Span } from "../ledger/spans.ts";
 import type { ComponentSpec } from "../spec.ts";
 import type { Records } from "../table/batch.ts";
 import { recordsOf } from "../table/records.ts";
@@ -86,29 +85,6 @@ export interface Pass extends Selection {
   signal: AbortSignal;
   /** Runs `work` again, with backoff, while it throws transient errors and the run has patience. */
   retry<T>(work: () => Promise<T>): Promise<T>;
-}
-
-/** How far the ledger is from the source's end, in the source's `measure`. */
-export interface Extent {
-  /** The identity of a source that is one input. */
-  input?: string;
-  /** The last bundle that is loaded, the stored bytes that are, or the sum of the offsets that come next. */
-  position: number | null;
-  head: number | null;
-  /** How much a load would have to do. */
-  lag: number | null;
-  held: Span[];
-  /** What is missing before `position`. */
-  gaps: Span[];
-  /** Set for a source whose parts move on their own, such as a topic's partitions. */
-  parts?: ExtentPart[];
-}
-
-export interface ExtentPart {
-  name: string;
-  position: number;
-  head: number;
-  lag: number;
 }
 
 export interface Source {

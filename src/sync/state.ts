@@ -1,8 +1,7 @@
-import type { Standing } from "../engine/inspect.ts";
 import type { ErrorReport } from "../errors.ts";
-import type { EngineEvent } from "../events.ts";
-import { merged, missingFrom, type Span } from "../ledger/spans.ts";
+import type { EngineEvent, Standing } from "../events.ts";
 import { advance, NO_PROGRESS, type Progress } from "../progress.ts";
+import { merged, missingFrom, type Span } from "../spans.ts";
 
 /** What outlives a process. Times are in ISO 8601. */
 export interface History {

@@ -1,6 +1,6 @@
 import type { Config } from "../config/read.ts";
-import type { Standing } from "../engine/inspect.ts";
 import { type ErrorReport, reportOf } from "../errors.ts";
+import type { Standing } from "../events.ts";
 import { within } from "../tasks/within.ts";
 import { findSyncs, readerOf } from "./client.ts";
 import { type ConnectionKey, recall, stateFile } from "./history.ts";

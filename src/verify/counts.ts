@@ -1,8 +1,8 @@
 import { loadIdColumn } from "../engine/row-filters.ts";
 import type { Target } from "../engine/target.ts";
+import type { Extent } from "../events.ts";
 import type { LedgerEntry } from "../ledger/entry.ts";
 import { IS_RANGE } from "../ledger/sql.ts";
-import type { Extent } from "../sources/source.ts";
 import { type Damage, placeOf } from "./damage.ts";
 
 /** The column that ties a row to its range, and the same value of a ledger entry. */

@@ -1,7 +1,8 @@
 import { usageError } from "../../errors.ts";
+import type { Extent, ExtentPart } from "../../events.ts";
 import type { LedgerEntry } from "../../ledger/entry.ts";
-import { lengthOf, missingFrom, type Span } from "../../ledger/spans.ts";
-import type { Extent, ExtentPart, Pass, Unit } from "../source.ts";
+import { lengthOf, missingFrom, type Span } from "../../spans.ts";
+import type { Pass, Unit } from "../source.ts";
 import { detailsOf, type Ranges } from "./ranges.ts";
 import type { KafkaOptions } from "./spec.ts";
 import type { Topic } from "./topic.ts";

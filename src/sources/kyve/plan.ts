@@ -1,6 +1,6 @@
 import { usageError } from "../../errors.ts";
 import type { Tally } from "../../ledger/entry.ts";
-import { merged, missingFrom, type Span } from "../../ledger/spans.ts";
+import { merged, missingFrom, type Span } from "../../spans.ts";
 import type { Pass } from "../source.ts";
 import { KEYS, type KyveSchema } from "./schemas.ts";
 

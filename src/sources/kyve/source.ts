@@ -1,8 +1,9 @@
 import { usageError } from "../../errors.ts";
-import { lengthOf } from "../../ledger/spans.ts";
+import type { Extent } from "../../events.ts";
 import { displayUrl } from "../../net/url.ts";
+import { lengthOf } from "../../spans.ts";
 import { hookField } from "../../table/hook-fields.ts";
-import type { Extent, Pass, Source, Unit } from "../source.ts";
+import type { Pass, Source, Unit } from "../source.ts";
 import { assertPoolExists, listBundles } from "./api.ts";
 import { layoutOf, planPool, type PoolPlan } from "./plan.ts";
 import { fieldsOf, KEYS } from "./schemas.ts";

@@ -1,7 +1,7 @@
 import { DltError, failure, reportOf, transientError, usageError } from "../../errors.ts";
 import type { Range, Tally } from "../../ledger/entry.ts";
-import type { Span } from "../../ledger/spans.ts";
 import { MIB } from "../../limits.ts";
+import type { Span } from "../../spans.ts";
 import { recordsOf } from "../../table/records.ts";
 import { mapAhead } from "../../tasks/ahead.ts";
 import { type Bounds, emptyUnit, type Pass, type Unit } from "../source.ts";

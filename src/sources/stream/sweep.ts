@@ -1,6 +1,7 @@
 import { DltError, reportOf } from "../../errors.ts";
+import type { Extent } from "../../events.ts";
 import type { Framing } from "../../protobuf/options.ts";
-import type { Extent, Pass, Unit } from "../source.ts";
+import type { Pass, Unit } from "../source.ts";
 import { type Chooser, chooseFraming } from "./choose-framing.ts";
 import { Content, SAMPLE_BYTES } from "./content.ts";
 import { nextFrames } from "./cut.ts";
