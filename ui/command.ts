@@ -26,8 +26,8 @@ export function action<Flags>(run: (invocation: Invocation<Flags>) => Promise<Ou
 export const engine = () => import("../src/index.ts");
 
 /** The views of a load need the engine too. */
-export const watchLoad: typeof import("./output/watch.ts").watchLoad = async (...given) =>
-  (await import("./output/watch.ts")).watchLoad(...given);
+export const watchLoad: typeof import("./watch.ts").watchLoad = async (...given) =>
+  (await import("./watch.ts")).watchLoad(...given);
 
 /** Ink takes as long to load as the engine. */
 export const onFullScreen: typeof import("./screens/full.tsx").onFullScreen = async (work) =>

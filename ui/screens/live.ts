@@ -1,12 +1,12 @@
 import { advance, NO_PROGRESS } from "../../src/index.ts";
 import { type Binding, pressKey } from "../components/bindings.ts";
 import { interrupt } from "../interrupt.ts";
-import { openInlineScreen } from "../screens/inline.ts";
-import { readKeys } from "../screens/keys.ts";
-import { loadFrame } from "../screens/load.ts";
-import { canTakeOver } from "./mode.ts";
-import type { View } from "./watch.ts";
-import { marked, noteOf } from "./wording.ts";
+import { canTakeOver } from "../output/mode.ts";
+import type { View } from "../output/view.ts";
+import { marked, noteOf } from "../output/wording.ts";
+import { openInlineScreen } from "./inline.ts";
+import { readKeys } from "./keys.ts";
+import { loadFrame } from "./load.ts";
 
 const FRAME_MS = 125;
 const STOP = "stop (the next run carries on from there)";

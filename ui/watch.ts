@@ -1,21 +1,14 @@
 import { styleText } from "node:util";
-import type { Listener, LoadResult } from "../../src/index.ts";
-import { EXIT } from "../exit-codes.ts";
-import { interruptible } from "../interrupt.ts";
-import { liveView } from "./live.ts";
-import type { Mode } from "./mode.ts";
-import { plainLog, printNote } from "./plain.ts";
-import type { Outcome } from "./result.ts";
-import { printJson } from "./streams.ts";
-import { STOPPING, summaryOf } from "./wording.ts";
-
-/** One reader of a load's events. */
-export interface View {
-  listener: Listener;
-  /** A stop was asked for, and the load is finishing what it has begun. */
-  stopping?(): void;
-  close?(): void;
-}
+import type { Listener, LoadResult } from "../src/index.ts";
+import { EXIT } from "./exit-codes.ts";
+import { interruptible } from "./interrupt.ts";
+import type { Mode } from "./output/mode.ts";
+import { plainLog, printNote } from "./output/plain.ts";
+import type { Outcome } from "./output/result.ts";
+import { printJson } from "./output/streams.ts";
+import type { View } from "./output/view.ts";
+import { STOPPING, summaryOf } from "./output/wording.ts";
+import { liveView } from "./screens/live.ts";
 
 function viewFor(mode: Mode, logLevel: string | undefined): View {
   if (mode === "json") return { listener: printJson };
