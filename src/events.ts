@@ -106,7 +106,7 @@ export type SyncEvent =
   | { type: "paused" }
   | { type: "stopped" };
 
-export interface CommittedRange {
+interface CommittedRange {
   origin: string;
   start: number;
   end: number;

@@ -10,7 +10,7 @@ export const DESTINATIONS = {
   big_query: bigQueryDestination,
 };
 
-export type DestinationType = keyof typeof DESTINATIONS;
+type DestinationType = keyof typeof DESTINATIONS;
 export type DestinationConfig = {
   [Type in DestinationType]: { type: Type } & z.output<(typeof DESTINATIONS)[Type]["options"]>;
 }[DestinationType];

@@ -4,7 +4,7 @@ import { ORIGIN, type TracedRow } from "./given.ts";
 import { placeOf } from "./place.ts";
 import type { AddedHook } from "./registry.ts";
 
-export const NOTHING_WRITTEN = "Nothing of this batch was written. Correct the hook and run again.";
+const NOTHING_WRITTEN = "Nothing of this batch was written. Correct the hook and run again.";
 
 export interface Chain {
   table: string;

@@ -23,7 +23,7 @@ export interface LedgerEntry extends Range, Counts {
 }
 
 /** The ranges of one input that share a layout, added up. Marks are left out. */
-export interface InputSummary extends Counts {
+interface InputSummary extends Counts {
   input: string;
   layout: string;
   start: number;

@@ -27,7 +27,7 @@ export function homeOf(name: string): string {
   return join(root(), name);
 }
 
-export const versionsFolder = (name: string): string => join(homeOf(name), "versions");
+const versionsFolder = (name: string): string => join(homeOf(name), "versions");
 export const configOf = (name: string, version: string): string => join(versionsFolder(name), version, CONFIG);
 export const isPushedConfig = (name: string, config: string): boolean =>
   dirname(dirname(config)) === realPath(versionsFolder(name));

@@ -108,7 +108,7 @@ function caseOf(
 }
 
 /** Passes over a field that the message lacks, and refuses one that it has with another wire type. */
-export function unexpected(cursor: Cursor, message: MessagePlan, tag: number, at: number, end: number): number {
+function unexpected(cursor: Cursor, message: MessagePlan, tag: number, at: number, end: number): number {
   const field = fieldOf(message, tag);
   if (field) throw wrongWireType(field, tag);
   (cursor.unknown ??= new UnknownFields()).add(message, tag >>> 3);

@@ -14,7 +14,7 @@ export const SOURCES = {
   kafka: kafkaSource,
 };
 
-export type SourceType = keyof typeof SOURCES;
+type SourceType = keyof typeof SOURCES;
 export type SourceConfig = {
   [Type in SourceType]: { type: Type } & z.output<(typeof SOURCES)[Type]["options"]>;
 }[SourceType];

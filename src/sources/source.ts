@@ -44,7 +44,7 @@ export interface Bounds {
   max: number;
 }
 
-export interface Replacement {
+interface Replacement {
   /** Every ledger range of this input that overlaps these positions goes, with its rows and rejects. */
   range: Pick<Range, "input" | "start" | "end">;
 }

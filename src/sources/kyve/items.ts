@@ -15,7 +15,7 @@ export interface Span {
   end: number;
 }
 
-export interface EventList extends Span {
+interface EventList extends Span {
   kind: number;
   /** The start and the end of each element. */
   bounds: number[];

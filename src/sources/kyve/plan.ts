@@ -5,7 +5,7 @@ import type { Pass } from "../source.ts";
 import { KEYS, type KyveSchema } from "./schemas.ts";
 
 /** Where a table's share of a pool begins. It is kept as a mark in the ledger. */
-export interface Floor {
+interface Floor {
   start: number;
   /** The highest bundle that kyve-dlt had written when the table was adopted. */
   adoptedTo?: number;

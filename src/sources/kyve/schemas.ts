@@ -4,7 +4,7 @@ export const KYVE_SCHEMAS = ["base", "height", "tendermint_preprocessed"] as con
 export type KyveSchema = (typeof KYVE_SCHEMAS)[number];
 
 /** What the decoder can make for a row. */
-export const VECTOR_TYPES = {
+const VECTOR_TYPES = {
   _dlt_raw_id: "text",
   key: "text",
   height: "int64",

@@ -30,7 +30,7 @@ const labelOf = ({ path }: OptionInfo) =>
     .replaceAll("_", " ")
     .replace(/\b(url|id|tls)\b|^./g, (found) => found.toUpperCase());
 
-export const optionsOf = ({ section, type }: Form): OptionInfo[] =>
+const optionsOf = ({ section, type }: Form): OptionInfo[] =>
   describeSection(section).find((kind) => kind.type === type)!.options;
 
 export const optionAt = (form: Form, key: string): OptionInfo => optionsOf(form).find((each) => keyOf(each) === key)!;
