@@ -2,6 +2,12 @@ import type { NewColumn, TableChange } from "../table/types.ts";
 
 export const quoteIdentifier = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 
+export const unquote = (part: string): string =>
+  part.startsWith('"') ? part.slice(1, -1).replaceAll('""', '"') : part;
+
+/** Only ASCII letters have a case in a name. Postgres ignores it unless the name is quoted, and DuckDB always does. */
+export const fold = (name: string): string => name.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+
 export const quoteAll = (names: string[]): string => names.map(quoteIdentifier).join(", ");
 
 /**

@@ -1,7 +1,7 @@
 import type { TableColumn } from "../../table/types.ts";
 import type { RunSql } from "../destination.ts";
-import { quoteIdentifier } from "../sql.ts";
-import { CATALOG, fold, quoteText, type TableName } from "./names.ts";
+import { fold, quoteIdentifier } from "../sql.ts";
+import { CATALOG, quoteText, type TableName } from "./names.ts";
 import { traitsOf } from "./types.ts";
 
 export interface CatalogColumn extends TableColumn {

@@ -1,11 +1,11 @@
 import { MIB } from "../../limits.ts";
 import type { TableChange } from "../../table/types.ts";
 import type { Destination, RunSql, TableRole } from "../destination.ts";
-import { quoteIdentifier, tableStatements } from "../sql.ts";
+import { fold, quoteIdentifier, tableStatements } from "../sql.ts";
 import { hasSchema, readColumns } from "./catalog.ts";
 import { Database, type FileOptions } from "./connection.ts";
 import { appendRows, loadRows } from "./load.ts";
-import { DEFAULT_SCHEMA, fold, parseTableName, quoteSchema, quoteTable, type TableName } from "./names.ts";
+import { DEFAULT_SCHEMA, parseTableName, quoteSchema, quoteTable, type TableName } from "./names.ts";
 import { runQuery } from "./query.ts";
 import { columnFor, definitionOf } from "./types.ts";
 

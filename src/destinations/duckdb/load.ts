@@ -1,9 +1,9 @@
 import type { TableColumn } from "../../table/types.ts";
 import type { Chunk, LeftOut, RowLoad, RunSql } from "../destination.ts";
-import { quoteAll, quoteIdentifier } from "../sql.ts";
+import { fold, quoteAll, quoteIdentifier } from "../sql.ts";
 import { type CatalogColumn, readColumns, readConstraints } from "./catalog.ts";
 import { feedColumn, ROW, rowCount, withFeed } from "./feed.ts";
-import { fold, quoteTable, type TableName } from "./names.ts";
+import { quoteTable, type TableName } from "./names.ts";
 import { indexOfColumn, type Rules, rulesFor, valueOf } from "./rules.ts";
 import { sift, type Verdicts } from "./sift.ts";
 

@@ -1,5 +1,5 @@
 import { usageError } from "../../errors.ts";
-import { quoteIdentifier } from "../sql.ts";
+import { fold, quoteIdentifier, unquote } from "../sql.ts";
 
 /** The name that the file is attached under. Its own name could be that of a schema, which DuckDB finds ambiguous. */
 export const CATALOG = "_dlt_file";
@@ -16,9 +16,6 @@ export interface TableName {
   name: string;
 }
 
-/** DuckDB ignores the case of ASCII letters in names, quoted or not. */
-export const fold = (name: string): string => name.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
-
 export function parseTableName(text: string): TableName {
   const [, schema = DEFAULT_SCHEMA, name] = TABLE_NAME.exec(text.trim()) ?? [];
   if (name === undefined) {
@@ -30,8 +27,6 @@ export function parseTableName(text: string): TableName {
   }
   return { schema: unquote(schema), name: unquote(name) };
 }
-
-const unquote = (part: string): string => (part.startsWith('"') ? part.slice(1, -1).replaceAll('""', '"') : part);
 
 export const quoteSchema = (schema: string): string =>
   (OTHER_CATALOGS.has(fold(schema)) ? `${CATALOG}.` : "") + quoteIdentifier(schema);

@@ -1,9 +1,9 @@
 import type { RowLoad } from "../destination.ts";
-import { quoteIdentifier } from "../sql.ts";
+import { fold, quoteIdentifier } from "../sql.ts";
 import type { CatalogColumn, Constraint } from "./catalog.ts";
 import { feedColumn } from "./feed.ts";
 import { hasNulls } from "./layout.ts";
-import { fold, quoteTable } from "./names.ts";
+import { quoteTable } from "./names.ts";
 import { carrierOf, NATIVE_TYPES } from "./types.ts";
 
 /** The name that rules know the incoming rows by. */

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { usageError } from "../../errors.ts";
-import { quoteIdentifier } from "../sql.ts";
+import { fold, quoteIdentifier, unquote } from "../sql.ts";
 import { printable } from "./errors.ts";
 import type { Session } from "./session.ts";
 
@@ -26,9 +26,7 @@ export function lockStatement(purpose: "ledger" | "schema", table: TableName): s
 }
 
 function nameOf(identifier: string): string {
-  const name = identifier.startsWith('"')
-    ? identifier.slice(1, -1).replaceAll('""', '"')
-    : identifier.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+  const name = identifier.startsWith('"') ? unquote(identifier) : fold(identifier);
   if (truncateName(name) === name) return name;
   throw usageError(
     "bad_table_name",
