@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { MAX_NESTING } from "../limits.ts";
+import { viewOf } from "../table/values.ts";
 import { Cells } from "./cells.ts";
 import { JsonText } from "./json-text.ts";
 import { Malformed } from "./malformed.ts";
@@ -17,7 +18,6 @@ const LONG_TEXT = 96;
 
 const cutShort = () => new Malformed("the message ends in the middle of a value");
 const tooDeep = () => new Malformed(`messages are nested more than ${MAX_NESTING} deep`);
-const viewOf = (bytes: Buffer) => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
 /**
  * The wire format's primitives, and the state that readers share. A method takes a position, never reads at or past

@@ -49,3 +49,5 @@ export function rowsOf(columns: { type: ColumnType }[], rows: Value[][]): Rows {
 
 /** A Buffer over the same memory. Buffers arrive from other threads and from drivers as plain arrays. */
 export const asBuffer = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+
+export const viewOf = (bytes: Buffer): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);

@@ -1,14 +1,13 @@
 import type { Faults } from "../../table/batch.ts";
 import { nearest, quotient, remainder } from "../../table/casts/words.ts";
 import type { TableColumn } from "../../table/types.ts";
+import { viewOf } from "../../table/values.ts";
 import type { Vector } from "../../table/vector.ts";
 import { jsonProblem } from "./json.ts";
 
 const DAY = 86_400;
 /** The years 1 to 9999, in seconds from 1970. */
 const CALENDAR = [-719_162 * DAY, 2_932_897 * DAY];
-
-export const viewOf = (bytes: Buffer): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
 /** Adds a fault for each value that BigQuery cannot hold. One such value would fail a whole load job. */
 export function checkColumn(column: TableColumn, vector: Vector, length: number, faults: Faults): void {

@@ -3,9 +3,10 @@ import { gzipSync } from "node:zlib";
 import { JsonText, literal } from "../../protobuf/json-text.ts";
 import type { Rows } from "../../table/batch.ts";
 import type { TableColumn } from "../../table/types.ts";
+import { viewOf } from "../../table/values.ts";
 import type { Vector } from "../../table/vector.ts";
 import type { Chunk, Encoder } from "../destination.ts";
-import { checkColumn, viewOf } from "./check.ts";
+import { checkColumn } from "./check.ts";
 import { CHUNK_TAG, ROW_NUMBER, stagedName, stagingOf } from "./types.ts";
 
 const [TRUE, FALSE, WRAPPER, LINE_END] = ["true", "false", '{"v":', "}\n"].map(literal);

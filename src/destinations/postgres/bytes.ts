@@ -1,4 +1,5 @@
 import { copyBytes } from "../../table/byte-writer.ts";
+import { viewOf } from "../../table/values.ts";
 
 /** Up to this length, a loop over 32-bit words beats a native call. */
 const SHORT_SPAN = 96;
@@ -11,7 +12,7 @@ export interface Memory {
 
 export const memoryOf = (bytes: Buffer): Memory => ({
   bytes,
-  view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length),
+  view: viewOf(bytes),
 });
 
 export function copySpan(source: Memory, start: number, size: number, target: Memory, at: number): void {

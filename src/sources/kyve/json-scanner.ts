@@ -1,3 +1,5 @@
+import { viewOf } from "../../table/values.ts";
+
 const QUOTE = 0x22;
 const COMMA = 0x2c;
 const COLON = 0x3a;
@@ -20,7 +22,7 @@ export class JsonScanner {
 
   constructor(bytes: Buffer, at: number) {
     this.bytes = bytes;
-    this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.#view = viewOf(bytes);
     this.at = at;
   }
 

@@ -1,5 +1,6 @@
 // `2022-03-31 12:00:00` and `12:00:00`, perhaps with a fraction and a Z, are most of the times that there are. Their
 // parts stand at fixed places, so they are read four bytes at a time. Anything else is left to the general reader.
+import { viewOf } from "../../values.ts";
 import { createVector, type Int64Vector, type SpanVector } from "../../vector.ts";
 import { DOT, type Parse, parseRow, SPACE, type Step, ZERO } from "../step.ts";
 import { setMicros } from "../words.ts";
@@ -68,7 +69,7 @@ export function parsePlainFirst(type: "timestamp" | "time", zone: Zone | undefin
   const clockAt = type === "time" ? 0 : DATE_LENGTH;
   return (vector, length, reject) => {
     const { bytes, starts, ends, nulls } = vector as SpanVector;
-    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    const view = viewOf(bytes);
     const result = createVector(type, length);
     const { values } = result;
     // Neighbouring rows tend to share their date, so the last one is kept.
