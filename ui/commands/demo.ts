@@ -7,6 +7,7 @@ import { action, engine, type Invocation, watchLoad } from "../command.ts";
 import { EXIT } from "../exit-codes.ts";
 import { printable } from "../output/printable.ts";
 import type { Outcome } from "../output/result.ts";
+import { shellQuoted } from "../output/shell.ts";
 import { print } from "../output/streams.ts";
 
 const LATEST = "select call_timestamp, borough, description from calls order by 1 desc limit 3";
@@ -46,7 +47,7 @@ async function showQueries({ destination }: Connection): Promise<void> {
 }
 
 function shellPath(path: string): string {
-  if (!/^[\w@%+:./\\-]+$/.test(path)) return printable(`'${path.replaceAll("'", "'\\''")}'`);
+  if (!/^[\w@%+:./\\-]+$/.test(path)) return printable(shellQuoted(path));
   return path.startsWith(homedir() + sep) ? `~${path.slice(homedir().length)}` : path;
 }
 

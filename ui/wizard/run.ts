@@ -4,6 +4,7 @@ import { runLoad } from "../commands/load.ts";
 import { EXIT } from "../exit-codes.ts";
 import { printable } from "../output/printable.ts";
 import type { Outcome } from "../output/result.ts";
+import { shellQuoted } from "../output/shell.ts";
 import { print } from "../output/streams.ts";
 import type { Form } from "./form.ts";
 
@@ -85,4 +86,4 @@ export async function runAddWizard(
   };
 }
 
-const shellWord = (text: string): string => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
+const shellWord = (text: string): string => (/^[\w./-]+$/.test(text) ? text : shellQuoted(text));
