@@ -1,3 +1,4 @@
+import type { Measure } from "../events.ts";
 import type { Range } from "../ledger/entry.ts";
 
 /** A range whose rows in the table are not what they should be. */
@@ -12,7 +13,7 @@ export interface Damage {
   surplus: number;
 }
 
-export function placeOf({ origin, start, end }: Pick<Range, "origin" | "start" | "end">, measure: string): string {
+export function placeOf({ origin, start, end }: Pick<Range, "origin" | "start" | "end">, measure: Measure): string {
   if (measure === "bytes") return `${origin}, bytes ${start} to ${end}`;
   if (measure === "offsets") return `${origin}, offsets ${start} to ${end - 1}`;
   return end - start === 1 ? `bundle ${start}` : `bundles ${start} to ${end - 1}`;

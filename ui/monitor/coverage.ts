@@ -1,10 +1,8 @@
 import { styleText } from "node:util";
-import type { ConnectionState, Standing } from "../../src/index.ts";
+import type { ConnectionState, Span, Standing } from "../../src/index.ts";
 import { printable } from "../output/printable.ts";
 import { count, spanList } from "../output/units.ts";
 import { partOf } from "../output/wording.ts";
-
-type Span = Standing["held"][number];
 
 const CELLS = { held: ["green", "█"], gap: ["yellow", "▒"], ahead: ["dim", "·"] } as const;
 

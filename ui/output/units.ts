@@ -1,3 +1,5 @@
+import type { Measure, Span } from "../../src/index.ts";
+
 /** Groups thousands by hand, because the first use of Intl costs a short load a noticeable share of its time. */
 export const count = (value: number): string => String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
 
@@ -40,9 +42,9 @@ export const ago = (time: string, now: number): string =>
   `${duration(Math.max(0, Math.round((now - Date.parse(time)) / 1000)))} ago`;
 
 /** Ranges whose `end` is not included, as people write them. */
-export const spanList = (spans: { start: number; end: number }[]): string[] =>
+export const spanList = (spans: Span[]): string[] =>
   spans.map(({ start, end }) => (end - start === 1 ? `${start}` : `${start}-${end - 1}`));
 
 /** So much of a source, in what its positions count. */
-export const amountOf = (value: number, measure: "bytes" | "bundles" | "offsets"): string =>
+export const amountOf = (value: number, measure: Measure): string =>
   measure === "bytes" ? size(value) : counted(value, measure.slice(0, -1));

@@ -1,5 +1,13 @@
 import { styleText } from "node:util";
-import { type Counts, type EngineEvent, fractionOf, type LoadResult, paceOf, type Progress } from "../../src/index.ts";
+import {
+  type Counts,
+  type EngineEvent,
+  fractionOf,
+  type LoadResult,
+  type Measure,
+  paceOf,
+  type Progress,
+} from "../../src/index.ts";
 import { printable } from "./printable.ts";
 import { amountOf, count, counted, duration, size } from "./units.ts";
 
@@ -55,7 +63,7 @@ const leftOut = ({ duplicates, rejected }: Counts): string[] => [
   ...(rejected > 0 ? [`${count(rejected)} rejected`] : []),
 ];
 
-export const partOf = (part: number, whole: number, measure: Progress["measure"]): string =>
+export const partOf = (part: number, whole: number, measure: Measure): string =>
   `${measure === "bytes" ? size(part) : count(part)} of ${amountOf(whole, measure)}`;
 
 /** Such as "42%" and "3 of 7 bundles". */

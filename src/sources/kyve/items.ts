@@ -1,3 +1,4 @@
+import type { Span } from "../../spans.ts";
 import { JsonScanner, OPEN_LIST, OPEN_OBJECT } from "./json-scanner.ts";
 
 /** The row types of `tendermint_preprocessed`. A row's kind is an index into this. */
@@ -9,11 +10,6 @@ const KIND_OF_LIST = new Map([
   ["end_block_events", 3],
   ["finalize_block_events", 4],
 ]);
-
-export interface Span {
-  start: number;
-  end: number;
-}
 
 interface EventList extends Span {
   kind: number;
