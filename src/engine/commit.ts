@@ -1,5 +1,6 @@
 import type { Transaction } from "../destinations/destination.ts";
 import { isTransient } from "../errors.ts";
+import { within } from "../tasks/within.ts";
 import { Taken } from "./claim.ts";
 import { assertSomethingFits } from "./first-records.ts";
 import { addCounts, noCounts, type Part } from "./part.ts";
@@ -90,12 +91,7 @@ export class Committer {
 
 async function turnAfter(previous: Promise<void>, started: number): Promise<void> {
   const patienceMs = Math.max(TURN_PATIENCE_MS, 2 * (performance.now() - started));
-  const tooLong = Promise.withResolvers<never>();
-  const timer = setTimeout(() => tooLong.reject(new OutOfTurn()), patienceMs);
-  try {
-    // If the earlier commit has failed, that comes out once this transaction has let go and waits outside.
-    await Promise.race([previous.catch(() => Promise.reject(new OutOfTurn())), tooLong.promise]);
-  } finally {
-    clearTimeout(timer);
-  }
+  // If the earlier commit has failed, that comes out once this transaction has let go and waits outside.
+  const turn = previous.catch(() => Promise.reject(new OutOfTurn()));
+  await within(patienceMs, turn, () => new OutOfTurn());
 }

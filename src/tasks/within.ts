@@ -1,10 +1,11 @@
 import { transientError } from "../errors.ts";
 
+const noAnswer = (ms: number): Error => transientError("no_answer", `No answer came in ${ms / 1000}s.`, "Try again.");
+
 /** Stops waiting for `work`, which goes on by itself. */
-export async function within<T>(ms: number, work: Promise<T>): Promise<T> {
+export async function within<T>(ms: number, work: Promise<T>, errorFor = noAnswer): Promise<T> {
   const late = Promise.withResolvers<never>();
-  const giveUp = () => late.reject(transientError("no_answer", `No answer came in ${ms / 1000}s.`, "Try again."));
-  const timer = setTimeout(giveUp, ms);
+  const timer = setTimeout(() => late.reject(errorFor(ms)), ms);
   try {
     return await Promise.race([work, late.promise]);
   } finally {
