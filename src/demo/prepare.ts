@@ -5,9 +5,10 @@ import type { Connection } from "../config/connection.ts";
 import { oneShotConnection } from "../config/one-shot.ts";
 import { failure, messageOf } from "../errors.ts";
 import { dltHome } from "../home.ts";
+import { MIB } from "../limits.ts";
 import { CALL_DEFINITION, madeUpCalls } from "./calls.ts";
 
-const PIECE_BYTES = 1 << 20;
+const PIECE_BYTES = MIB;
 
 const COLUMNS = {
   incident_time: "time",

@@ -1,4 +1,5 @@
 import { gunzipSync } from "node:zlib";
+import { MIB } from "../../limits.ts";
 import type { TableColumn } from "../../table/types.ts";
 import type { Chunk, LeftOut, RowLoad, RunSql, TableRole, Transaction } from "../destination.ts";
 import type { Dataset } from "./dataset.ts";
@@ -18,7 +19,7 @@ export interface Tables {
 }
 
 /** Ledger rows up to this size go with the commit's request, which saves a load job. A request holds 10 MB. */
-const INLINE_BYTES = 2 ** 20;
+const INLINE_BYTES = MIB;
 
 /** Reads at once and saves its writes for one script, so a read does not see the transaction's own writes. */
 export class DeferredTransaction implements Transaction {

@@ -1,7 +1,8 @@
+import { MIB } from "../../limits.ts";
 import { Condition } from "../../tasks/condition.ts";
 import { type Read, readOf } from "./input.ts";
 
-const SLAB_BYTES = 1024 * 1024;
+const SLAB_BYTES = MIB;
 
 /** Reads a stream that may fall silent, so that what has come can be used without waiting for more. */
 export class Trickle {
