@@ -1,12 +1,12 @@
 import { dirname } from "node:path";
 import type { DestinationConfig } from "../destinations/index.ts";
-import { withEntrypoints } from "../packages/manifest.ts";
 import type { SourceConfig } from "../sources/index.ts";
 import { checkValues } from "./check.ts";
 import type { Connection } from "./connection.ts";
 import { expand } from "./expand.ts";
 import type { ConfigFile } from "./file.ts";
 import { resolvePath } from "./lookup.ts";
+import { withEntrypoints } from "./manifest.ts";
 import { type Problem, quoted, suggestion } from "./problem.ts";
 import { entriesOf, type Entry, optionsOf, specsOf } from "./sections.ts";
 import { connectionOptions } from "./settings.ts";

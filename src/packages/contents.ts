@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import { z } from "zod";
 import { checkValues } from "../config/check.ts";
 import type { ConfigFile } from "../config/file.ts";
+import { withEntrypoints } from "../config/manifest.ts";
 import { isMapping, type Problem } from "../config/problem.ts";
 import { cronProblems, referenceOf, resolveConnection } from "../config/resolve.ts";
 import { entriesOf, type Entry, layoutProblems } from "../config/sections.ts";
@@ -9,7 +10,6 @@ import { connectionOptions, generalOptions } from "../config/settings.ts";
 import { checkHooks } from "../hooks/check.ts";
 import { protobufOptions } from "../protobuf/options.ts";
 import { openProtobuf } from "../protobuf/reading.ts";
-import { withEntrypoints } from "./manifest.ts";
 import { literalSecrets } from "./secrets.ts";
 
 /** What all protobuf sources have alike. Their framings differ. */

@@ -3,10 +3,10 @@ import { basename, join, resolve } from "node:path";
 import inc from "semver/functions/inc.js";
 import { type Document, isMap, stringify, YAMLMap } from "yaml";
 import { initConfig } from "../config/init.ts";
+import { CONFIG, isName, MANIFEST, type Manifest, NAME_RULE, readManifest } from "../config/manifest.ts";
 import { quoted } from "../config/problem.ts";
 import { writeConfig } from "../config/write.ts";
 import { usageError } from "../errors.ts";
-import { CONFIG, isName, MANIFEST, type Manifest, NAME_RULE, readManifest } from "./manifest.ts";
 import { portablePath } from "./tree.ts";
 
 const FIRST_VERSION = "0.1.0";

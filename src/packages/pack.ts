@@ -4,12 +4,12 @@ import { join, resolve } from "node:path";
 import { stringify } from "yaml";
 import { escaped } from "../config/expand.ts";
 import { ConfigFile } from "../config/file.ts";
+import { CONFIG, readManifest } from "../config/manifest.ts";
 import { dataDirectoryOf } from "../config/resolve.ts";
 import { DltError, usageError } from "../errors.ts";
 import { type Definitions, loadDefinitions } from "../protobuf/definitions.ts";
 import { checkContents, type Contents } from "./contents.ts";
 import { withImports } from "./hook-files.ts";
-import { CONFIG, readManifest } from "./manifest.ts";
 import { refuseTies, tiesToMachine } from "./settings.ts";
 import { type Files, mirror, writeTree } from "./tree.ts";
 

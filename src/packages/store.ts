@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { CONFIG, isName, isVersion, NAME_RULE } from "../config/manifest.ts";
 import { quoted } from "../config/problem.ts";
 import { failure, messageOf, usageError } from "../errors.ts";
 import { dltHome } from "../home.ts";
 import { realPath } from "../real-path.ts";
-import { CONFIG, isName, isVersion, NAME_RULE } from "./manifest.ts";
 import type { Packed } from "./pack.ts";
 import { writeTree } from "./tree.ts";
 import { checkFormat, chooseVersion, FORMAT, inOrder, refuseChange } from "./versions.ts";

@@ -1,5 +1,6 @@
 import { connect } from "node:net";
 import type { Connection } from "../config/connection.ts";
+import { manifestBeside } from "../config/manifest.ts";
 import type { QueryResult } from "../destinations/destination.ts";
 import type { DestinationConfig } from "../destinations/index.ts";
 import { inspect } from "../engine/inspect.ts";
@@ -8,7 +9,6 @@ import { listRejects } from "../engine/rejects.ts";
 import { DltError, transientError } from "../errors.ts";
 import type { Standing } from "../events.ts";
 import type { StoredReject } from "../ledger/entry.ts";
-import { manifestBeside } from "../packages/manifest.ts";
 import { isPushedConfig } from "../packages/store.ts";
 import { realPath } from "../real-path.ts";
 import { lineOf, linesOf, type Reply, type Request } from "./protocol.ts";

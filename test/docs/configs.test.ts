@@ -5,8 +5,8 @@ import { afterEach, expect, test, vi } from "vitest";
 import { parse, stringify } from "yaml";
 import schema from "../../dlt.schema.json" with { type: "json" };
 import { initConfig } from "../../src/config/init.ts";
+import { MANIFEST, readManifest } from "../../src/config/manifest.ts";
 import { readConfig } from "../../src/config/read.ts";
-import { MANIFEST, readManifest } from "../../src/packages/manifest.ts";
 import { scratch } from "../support/scratch.ts";
 import { codeOf, PAGES } from "./pages.ts";
 

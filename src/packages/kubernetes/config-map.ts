@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { posix } from "node:path";
 import { parse, stringify } from "yaml";
+import { CONFIG } from "../../config/manifest.ts";
 import { usageError } from "../../errors.ts";
 import { MIB } from "../../limits.ts";
-import { CONFIG } from "../manifest.ts";
 import type { Packed } from "../pack.ts";
 import { checkFormat, FORMAT } from "../versions.ts";
 import type { Resource } from "./kubectl.ts";

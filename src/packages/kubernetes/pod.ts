@@ -1,5 +1,5 @@
 import { replaceVariables } from "../../config/expand.ts";
-import { CONFIG } from "../manifest.ts";
+import { CONFIG } from "../../config/manifest.ts";
 import type { Packed } from "../pack.ts";
 import { SECRET_MOUNT } from "../settings.ts";
 import { itemsOf, POD_CONFIG } from "./config-map.ts";

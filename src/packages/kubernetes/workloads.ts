@@ -1,6 +1,6 @@
 import { ConfigFile } from "../../config/file.ts";
+import { CONFIG } from "../../config/manifest.ts";
 import { entriesOf, entryNamed } from "../../config/sections.ts";
-import { CONFIG } from "../manifest.ts";
 import type { Packed } from "../pack.ts";
 import { METRICS_PORT, POD_CONFIG } from "./config-map.ts";
 import type { Resource } from "./kubectl.ts";

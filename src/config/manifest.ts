@@ -2,9 +2,9 @@ import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import valid from "semver/functions/valid.js";
 import { z } from "zod";
-import { checkValues, unknownKeys } from "../config/check.ts";
-import { ConfigFile } from "../config/file.ts";
+import { checkValues, unknownKeys } from "./check.ts";
 import { usageError } from "../errors.ts";
+import { ConfigFile } from "./file.ts";
 
 export const MANIFEST = "manifest.yaml";
 export const CONFIG = "dlt.yml";
