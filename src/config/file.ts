@@ -50,6 +50,8 @@ export class ConfigFile {
     const [fault] = this.document.errors;
     const pastedSpace = text.search(/(?<=(^|:|-) *)\u00A0/m);
     if (fault && pastedSpace >= 0) throw this.#errorAt(pastedSpace, "this line has a no-break space; use a plain one");
+    const fence = text.search(/^\uFEFF?```/m);
+    if (fault && fence >= 0) throw this.#errorAt(fence, "this line is a Markdown code fence; remove it");
     if (fault) throw this.#errorAt(fault.pos[0], SYNTAX_FAULTS[fault.code] ?? OTHER_FAULT);
     this.data = this.#toData();
   }

@@ -16,7 +16,7 @@ export const isMapping = (value: unknown): value is Record<string, unknown> =>
 
 /** Whether a message may repeat this. A slip in quoting can turn a URL with its password into a key or a name. */
 export const isPlainWord = (value: unknown): value is string =>
-  typeof value === "string" && /^[\p{L}\p{N}_ .*/+-]{1,64}$/u.test(value);
+  typeof value === "string" && /^[\p{L}\p{M}\p{N}_ .*/+-]{1,64}$/u.test(value);
 
 export const quoted = (value: unknown): string => (isPlainWord(value) ? `"${value}"` : "(not shown)");
 

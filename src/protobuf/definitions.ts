@@ -111,5 +111,6 @@ export function findMessage({ types, messages }: Definitions, name: string | und
     throw usageError("ambiguous_message", `The definition has ${found.length} ${subject}.`, hint(found));
   }
   const own = all.filter((each) => !each.startsWith("google.protobuf."));
-  throw usageError("unknown_message", `The definition has no message${name ? ` ${name}` : " of its own"}.`, hint(own));
+  const next = own.length > 0 ? hint(own) : "Check that the .proto is the right one, and is not empty.";
+  throw usageError("unknown_message", `The definition has no message${name ? ` ${name}` : " of its own"}.`, next);
 }

@@ -48,7 +48,9 @@ export class ProtoFiles {
     if (!this.texts.has(file)) await this.parse(file, new TextDecoder().decode(readFileSync(file)), roots);
   }
 
-  private async parse(file: string, text: string, roots: string[]): Promise<void> {
+  private async parse(file: string, written: string, roots: string[]): Promise<void> {
+    // The parser ends a comment only at an LF, so one that ends in a lone CR would swallow the fields after it.
+    const text = written.replace(/\r(?!\n)/g, "\n");
     this.texts.set(file, text);
     const { imports = [], weakImports = [] } = parseInto(this.root, file, text);
     for (const name of [...imports, ...weakImports]) {

@@ -203,7 +203,13 @@ test("syntax errors give the line and the cause", async () => {
   expect(await faultsIn(`${SMALL}    cron: */5 * * * *\n`)).toEqual([expect.stringMatching(/^12: .*quotes/)]);
   expect(await faultsIn(`${SMALL}    table: *.pb\n`)).toEqual([expect.stringMatching(/^12: .*quotes/)]);
   expect(await faultsIn(`log_level:\u00A0info\n${SMALL}`)).toEqual([expect.stringMatching(/^1: .*no-break space/)]);
+  expect(await faultsIn("```yaml\n" + SMALL + "```\n")).toEqual(["1: this line is a Markdown code fence; remove it."]);
   expect(await faultsIn(Buffer.from(`\uFEFF${SMALL}`, "utf16le"))).toEqual([expect.stringContaining("UTF-8")]);
+});
+
+test.each(["NFC", "NFD"])("a wrong value with accents is quoted, in %s", async (form) => {
+  const word = "détaillé".normalize(form);
+  expect(await faultsIn(`log_level: ${word}\n${SMALL}`)).toEqual([expect.stringContaining(`(found "${word}")`)]);
 });
 
 test("cron is judged only for a schedule", async () => {

@@ -1,7 +1,8 @@
 import { parse } from "shell-quote";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { DltError } from "../../src/errors.ts";
 import { createProgram } from "../../ui/program.ts";
+import { scratch } from "../support/scratch.ts";
 import { codeOf, PAGES } from "./pages.ts";
 
 /** The arguments of each call of dlt in a script. Every variable is 1. */
@@ -23,6 +24,7 @@ const treeOf = (command) => [command, ...command.commands.flatMap(treeOf)];
 
 /** Parses as the program does, and runs nothing. Resolves to commander's complaint, if it has one. */
 async function complaintAbout(args) {
+  vi.stubEnv("DLT_HOME", scratch());
   const program = createProgram();
   for (const command of treeOf(program)) {
     command.configureOutput({ writeOut() {}, writeErr() {} });

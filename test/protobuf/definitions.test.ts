@@ -97,6 +97,15 @@ test("a file may have a byte order mark, CRLF and custom options", async () => {
   expect(await rowOf({ proto: path("m.proto"), message: "M" }, "08 01")).toEqual({ a: "1" });
 });
 
+test("a comment that ends in a lone CR hides no field", async () => {
+  const path = folderWith({ "m.proto": 'syntax = "proto3"; message M { int32 a = 1; // first\r int32 b = 2;\n}' });
+  expect(await rowOf({ proto: path("m.proto") }, "08 01 10 02")).toEqual({ a: "1", b: "2" });
+});
+
+test("an empty file is suspected", async () => {
+  expect(await refusal({ proto: folderWith({ "m.proto": "" })("m.proto") })).toMatch(/no message.*is not empty/);
+});
+
 test("a descriptor set needs no well-known types of its own, and its names stay text", async () => {
   const odd = '"); throw 1; //\n';
   const field = [

@@ -3,7 +3,17 @@ import { wholeFields } from "./wire.ts";
 
 const BOM = Buffer.from("\ufeff");
 const LINE_FEED = 0x0a;
-const BLANKS = [LINE_FEED, 0x0d, 0x20, 0x09];
+const RETURN = 0x0d;
+const BLANKS = [LINE_FEED, RETURN, 0x20, 0x09];
+
+/** The next LF or lone CR, or -1. A CR at the very end may be half of a CRLF. */
+function endOfLine(bytes: Buffer, from: number): number {
+  for (let at = from; at < bytes.length; at++) {
+    const byte = bytes[at];
+    if (byte === LINE_FEED || (byte === RETURN && at + 1 < bytes.length && bytes[at + 1] !== LINE_FEED)) return at;
+  }
+  return -1;
+}
 
 /** Either alphabet, padded or not. Node's decoder would skip what is not base64, so lines are checked first. */
 function isBase64(text: string): boolean {
@@ -22,7 +32,7 @@ export const base64Lines: Framer = {
   scan(bytes, frames, final) {
     while (frames.end < bytes.length) {
       const head = frames.end;
-      const lineEnd = bytes.indexOf(LINE_FEED, head);
+      const lineEnd = endOfLine(bytes, head);
       if (lineEnd < 0 && !final) return;
       // Files that were joined together have a BOM on later lines too.
       let start = bytes[head] === BOM[0] && BOM.equals(bytes.subarray(head, head + 3)) ? head + 3 : head;

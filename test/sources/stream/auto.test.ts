@@ -15,6 +15,12 @@ test.each(["varint", "newline", "fixed32", "grpc", "tfrecord", "base64-lines"])(
   },
 );
 
+test.each(["\r\n", "\r"])("auto finds base64 lines that end in %j", async (lineEnd) => {
+  const { write, load } = loader();
+  write("a", Buffer.from(notes(1, 5000, "base64-lines").toString().replaceAll("\n", lineEnd)));
+  expect((await load({ path: "a" })).ids).toEqual(ids(1, 5000));
+});
+
 test.each([10, 300_000])("auto finds a single message of %i bytes", async (size) => {
   const { write, load, entries } = loader();
   write("a", note(7, "x".repeat(size)));
