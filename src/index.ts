@@ -34,7 +34,7 @@ export type { Watched } from "./sync/watched.ts";
 export { checkDestination } from "./preview/destination.ts";
 export { type EnclosingField, type MessageOutline, outlineMessages, type RowsOption } from "./preview/messages.ts";
 export { describeSchedule } from "./preview/schedule.ts";
-export { listPools, type PoolInfo, PRESET_POOLS, UNKNOWN_POOL_SCHEMAS } from "./sources/kyve/pools.ts";
+export { listPools, type PoolInfo, PRESET_POOLS, UNKNOWN_POOL_SCHEMAS } from "./preview/pools.ts";
 export type { Span } from "./spans.ts";
 export { displayUrl } from "./net/url.ts";
 export { type Preview, preview, type PreviewColumn, previewTable, type TableOutlook } from "./preview/preview.ts";

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { expand } from "../../config/expand.ts";
-import { PRESETS } from "../../config/presets.ts";
-import { transientError } from "../../errors.ts";
-import { displayUrl } from "../../net/url.ts";
-import type { KyveSchema } from "./schemas.ts";
+import { expand } from "../config/expand.ts";
+import { PRESETS } from "../config/presets.ts";
+import { transientError } from "../errors.ts";
+import { displayUrl } from "../net/url.ts";
+import type { KyveSchema } from "../sources/kyve/schemas.ts";
 
 /** Someone is waiting for the list, and has the presets to fall back on. */
 const PATIENCE_MS = 8000;
@@ -38,7 +38,7 @@ function schemasFor(runtime: string, key: string): KyveSchema[] {
 }
 
 async function listSome(endpoint: string, disabled: boolean, signal: AbortSignal): Promise<PoolInfo[]> {
-  const { getJson, integer, notKyve, urlUnder } = await import("./api.ts");
+  const { getJson, integer, notKyve, urlUnder } = await import("../sources/kyve/api.ts");
   const data = z.object({ name: z.string(), runtime: z.string(), current_key: z.string(), start_key: z.string() });
   const listing = z.object({
     pools: z.array(z.object({ id: integer, data: data.extend({ total_bundles: integer }) })),
