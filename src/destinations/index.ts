@@ -17,3 +17,6 @@ export type DestinationConfig = {
 
 export const openDestination = (config: DestinationConfig, context: DestinationContext): Promise<Destination> =>
   DESTINATIONS[config.type].open(config as never, context);
+
+/** The files that no other process can open while one writes to this destination. */
+export const lockedFilesOf = (config: DestinationConfig): string[] => (config.type === "duckdb" ? [config.path] : []);

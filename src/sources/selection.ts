@@ -24,3 +24,7 @@ function checkShardable(source: SourceConfig): void {
     "Leave out --shard, or save the data as several files.",
   );
 }
+
+/** Whether `follow` keeps a pass over this source going, so that it needs no schedule. */
+export const isFollowed = (source: SourceConfig): boolean =>
+  source.type === "kafka" || (source.type === "file" && Boolean(source.follow));

@@ -2,7 +2,7 @@ import { connect } from "node:net";
 import type { Connection } from "../config/connection.ts";
 import { manifestBeside } from "../config/manifest.ts";
 import type { QueryResult } from "../destinations/destination.ts";
-import type { DestinationConfig } from "../destinations/index.ts";
+import { type DestinationConfig, lockedFilesOf } from "../destinations/index.ts";
 import { inspect } from "../engine/inspect.ts";
 import { query } from "../engine/query.ts";
 import { listRejects } from "../engine/rejects.ts";
@@ -27,8 +27,9 @@ type Reader = { inspect: typeof inspect; query: typeof query; listRejects: typeo
 
 /** Reads a destination: through the sync that writes to it where that would lock this process out, or else directly. */
 export async function readerOf(destination: DestinationConfig): Promise<Reader> {
-  const syncs = destination.type === "duckdb" ? await findSyncs() : [];
-  const isIt = (file: string) => destination.type === "duckdb" && realPath(file) === realPath(destination.path);
+  const files = lockedFilesOf(destination).map(realPath);
+  const syncs = files.length > 0 ? await findSyncs() : [];
+  const isIt = (file: string) => files.includes(realPath(file));
   return syncs.find(({ info }) => info.files.some(isIt)) ?? { inspect, query, listRejects };
 }
 

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer, type Socket } from "node:net";
 import type { Connection } from "../config/connection.ts";
 import type { QueryResult } from "../destinations/destination.ts";
+import { lockedFilesOf } from "../destinations/index.ts";
 import { inspect } from "../engine/inspect.ts";
 import { query } from "../engine/query.ts";
 import { listRejects } from "../engine/rejects.ts";
@@ -36,7 +37,7 @@ export async function serveSync(sync: Sync): Promise<() => void> {
       pid: process.pid,
       config: realPath(sync.config),
       connections: sync.connections.map(({ name }) => name),
-      files: sync.connections.flatMap(({ destination }) => (destination.type === "duckdb" ? destination.path : [])),
+      files: sync.connections.flatMap(({ destination }) => lockedFilesOf(destination)),
       startedAt: new Date().toISOString(),
     });
   } catch (error) {

@@ -1,6 +1,7 @@
 import type { Connection } from "../config/connection.ts";
 import { DltError, type ErrorReport, usageError } from "../errors.ts";
 import { emitterFor, type EngineEvent } from "../events.ts";
+import { isFollowed } from "../sources/selection.ts";
 import { recall } from "./history.ts";
 import { logFilter } from "./log.ts";
 import { passesOf } from "./passes.ts";
@@ -52,7 +53,7 @@ export class Sync {
   /** Resolves once stopped. It throws only when the settings of every connection prove wrong from the start. */
   async run(): Promise<void> {
     for (const { name, cron, source } of this.connections) {
-      if (cron !== undefined || source.type === "kafka" || (source.type === "file" && source.follow)) continue;
+      if (cron !== undefined || isFollowed(source)) continue;
       const message = "It has no `cron`, so it loads every five minutes.";
       emitterFor(name, (event) => this.#publish(event, true))({ type: "notice", level: "info", message });
     }
