@@ -1,41 +1,44 @@
-export type { Connection } from "./config/connection.ts";
+// All that ui/ may use of the engine. Only the first line is a supported API: the rest changes with the commands.
+export * from "./library.ts";
+
+// Loads, their events and their errors
+export type { DestinationConfig } from "./destinations/index.ts";
+export { inspect } from "./engine/inspect.ts";
+export { describeLoad } from "./engine/load.ts";
+export { type ErrorReport, reportOf, usageError } from "./errors.ts";
+export type { Counts, Listener, Measure, Standing } from "./events.ts";
+export { displayUrl } from "./net/url.ts";
+export { advance, fractionOf, NO_PROGRESS, paceOf, type Progress } from "./progress.ts";
+export type { Span } from "./spans.ts";
+export type { Damage } from "./verify/damage.ts";
+
+// Finding and editing a config
 export { describeSection, type EntryInfo, type OptionInfo } from "./config/describe.ts";
-export { addEntry, type NewEntry, removeEntry } from "./config/edit.ts";
 export { assertNameFree, checkOption, type Draft, draftConnection, draftText, saveDraft } from "./config/draft.ts";
+export { addEntry, type NewEntry, removeEntry } from "./config/edit.ts";
 export { initConfig, type Network, newConfigPath } from "./config/init.ts";
 export { type ListedEntry, listEntries } from "./config/list.ts";
 export { findConfig, ownConfigPath, resolvePath } from "./config/lookup.ts";
-export { destinationOf, oneShotConnection } from "./config/one-shot.ts";
-export { type Config, readConfig } from "./config/read.ts";
 export type { Section } from "./config/sections.ts";
-export { prepareDemo } from "./demo/prepare.ts";
-export type { QueryResult } from "./destinations/destination.ts";
-export type { DestinationConfig } from "./destinations/index.ts";
-export { DltError, type ErrorReport, reportOf, usageError } from "./errors.ts";
-export { inspect } from "./engine/inspect.ts";
-export { describeLoad, load, type LoadOptions } from "./engine/load.ts";
-export { query } from "./engine/query.ts";
-export { listRejects, replayRejects } from "./engine/rejects.ts";
-export type { Counts, EngineEvent, Listener, LoadResult, Measure, Standing } from "./events.ts";
-export { checkHooks } from "./hooks/check.ts";
-export type { Hook, HookApi, HookContext, HookModule, HookRow } from "./hooks/types.ts";
-export type { Damage } from "./verify/damage.ts";
-export { verify, type VerifyResult } from "./verify/verify.ts";
-export { advance, fractionOf, NO_PROGRESS, paceOf, type Progress } from "./progress.ts";
+
+// Looking before loading
+export { checkDestination } from "./preview/destination.ts";
+export { type MessageOutline, outlineMessages } from "./preview/messages.ts";
+export { listPools, type PoolInfo, PRESET_POOLS, UNKNOWN_POOL_SCHEMAS } from "./preview/pools.ts";
+export { type PreviewColumn, previewTable, type TableOutlook } from "./preview/preview.ts";
+export { describeSchedule } from "./preview/schedule.ts";
+
+// Running and watching a sync
 export { runAlone } from "./sync/alone.ts";
-export { findSyncs, readerOf, type SyncClient } from "./sync/client.ts";
+export { readerOf } from "./sync/client.ts";
 export { serveMetrics, withMetrics } from "./sync/metrics-server.ts";
 export { type News, Overview, watchOwn } from "./sync/overview.ts";
 export { serveSync } from "./sync/server.ts";
-export { type ConnectionState, initialState, reduce } from "./sync/state.ts";
+export { type ConnectionState, reduce } from "./sync/state.ts";
 export { type ConnectionStatus, statusOf } from "./sync/status.ts";
-export { type Control, type Snapshot, Sync, type Update } from "./sync/sync.ts";
+export { type Control, Sync, type Update } from "./sync/sync.ts";
 export type { Watched } from "./sync/watched.ts";
-export { checkDestination } from "./preview/destination.ts";
-export { type EnclosingField, type MessageOutline, outlineMessages, type RowsOption } from "./preview/messages.ts";
-export { describeSchedule } from "./preview/schedule.ts";
-export { listPools, type PoolInfo, PRESET_POOLS, UNKNOWN_POOL_SCHEMAS } from "./preview/pools.ts";
-export type { Span } from "./spans.ts";
-export { displayUrl } from "./net/url.ts";
-export { type Preview, preview, type PreviewColumn, previewTable, type TableOutlook } from "./preview/preview.ts";
+
+// The demo and packages
+export { prepareDemo } from "./demo/prepare.ts";
 export const openPackages = () => import("./packages/index.ts");

@@ -7,13 +7,13 @@ import type { ColumnType } from "../table/types.ts";
 const MOST = { depth: 5, paths: 200, visits: 20_000 };
 
 /** An entry for `columns` that copies a field from above `rows` into each row. */
-export interface EnclosingField {
+interface EnclosingField {
   name: string;
   type: ColumnType;
   from: string;
 }
 
-export interface RowsOption {
+interface RowsOption {
   path: string;
   /** The full name of the message that each row would be. */
   message: string;

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { checkHooks } from "../../src/index.ts";
+import { checkHooks } from "../../src/hooks/check.ts";
 import { hookText, noticesOf, workshop } from "./support.ts";
 
 test.each([

@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { initialState } from "../../../src/index.ts";
 import { Rates } from "../../../src/sync/rates.ts";
+import { initialState } from "../../../src/sync/state.ts";
 import { Watched } from "../../../src/sync/watched.ts";
 import { frameOf } from "../../../ui/monitor/frame.ts";
 import { layoutOf } from "../../../ui/monitor/layout.ts";
