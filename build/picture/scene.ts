@@ -32,7 +32,7 @@ export async function setScene(folder: string) {
   function file(name: string, count: number, spoilsEvery = Infinity) {
     const spoiled = (call: { event_id: number }) =>
       (call.event_id + 1) % spoilsEvery === 0 ? { ...call, call_timestamp: "unknown" } : call;
-    writeFileSync(join(folder, name), framed([...calls(count).map(spoiled).map(encodeCall)]));
+    writeFileSync(join(folder, name), framed([...calls(count)].map(spoiled).map(encodeCall)));
     const protobuf = { definition: CALL_DEFINITION, framing: "varint" };
     return { type: "file", path: name, protobuf, columns: CALL_COLUMNS };
   }

@@ -28,7 +28,11 @@ const span = (start, end) => ({ start, end });
 const commit = (start, end, rows) => ({
   type: "commit",
   ranges: [span(start, end)],
-  ...{ rows, duplicates: 0, rejected: 1, bytes: 1000, progress: end - start },
+  rows,
+  duplicates: 0,
+  rejected: 1,
+  bytes: 1000,
+  progress: end - start,
 });
 
 const fillingAGap = (name = "osmosis") =>
