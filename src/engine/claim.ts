@@ -22,12 +22,17 @@ export class Taken extends Error {
   }
 }
 
+/** The entries that the work lengthens, and those that it takes the place of. */
+export interface Claim {
+  lengthened: LedgerEntry[];
+  replaced: LedgerEntry[];
+}
+
 /**
  * Locks the ledger, throws `Taken` unless the work's ranges are free, and removes what the work replaces. It reads
- * before it writes, so it also suits a database that sends a transaction's writes all at once. Returns the entries that
- * the work lengthens.
+ * before it writes, so it also suits a database that sends a transaction's writes all at once.
  */
-export async function stakeClaim(target: Target, transaction: Transaction, works: Work[]): Promise<LedgerEntry[]> {
+export async function stakeClaim(target: Target, transaction: Transaction, works: Work[]): Promise<Claim> {
   const { destination } = target;
   await transaction.lock();
   const fresh = works.filter(({ range, replays }) => !replays && range.end > range.start);
@@ -49,12 +54,30 @@ export async function stakeClaim(target: Target, transaction: Transaction, works
   const column = loadIdColumn(target);
   if (column && goes.length > 0 && transaction.removeLoads) await transaction.removeLoads(column, goes);
   else await deleteRows(destination, transaction, rowsOfLoads(target, goes));
-  return stays;
+  return { lengthened: stays, replaced: goes };
 }
 
 /** Deletes the rows that the work's bounds cover. That needs no lock: a claim that fails rolls it back. */
-export const uncover = ({ destination }: Target, transaction: Transaction, works: Work[]): Promise<void> =>
-  deleteRows(destination, transaction, rowsCovered(destination, works));
+export function uncover(
+  target: Target,
+  transaction: Transaction,
+  works: Work[],
+  replaced: LedgerEntry[],
+): Promise<void> {
+  const {
+    destination,
+    source: { rangeColumn },
+  } = target;
+  const covering = works.filter((work) => work.covers);
+  const isKeyless = covering.length > 0 && covering.every(({ covers }) => covers!.length === 1);
+  if (!rangeColumn || !transaction.removeLoads || !isKeyless) {
+    return deleteRows(destination, transaction, rowsCovered(destination, works));
+  }
+  // With no key to find them by, plain SQL would scan the table for each commit.
+  const counts = new Map(replaced.map(({ start, rows }) => [start, rows]));
+  const loads = covering.map(({ range: { start } }) => ({ loadId: String(start), rows: counts.get(start) ?? 0 }));
+  return transaction.removeLoads(rangeColumn, loads);
+}
 
 async function deleteRows({ names }: Destination, { run }: Transaction, condition: string | undefined): Promise<void> {
   if (condition) await run(`delete from ${names.target} where ${condition}`, [], { scans: true });

@@ -71,7 +71,7 @@ export class Committer {
     const works = outcomes.map(({ part }) => part.work).filter(({ range }) => range.end > range.start);
     if (works.length === 0) return;
     const counts = outcomes.reduce(addCounts, noCounts());
-    if (counts.rows > 0) this.#target.isFirstLoad = false;
+    if (counts.rows + counts.duplicates > 0 || works.some((work) => work.adopts)) this.#target.isFirstLoad = false;
     const tombstones = works.reduce((sum, work) => sum + (work.tombstones ?? 0), 0);
     this.#target.emit({
       type: "commit",

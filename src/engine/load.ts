@@ -5,6 +5,7 @@ import { checkSelection } from "../sources/selection.ts";
 import { forgetIfEmptied, prepareTables } from "./prepare.ts";
 import { run, type RunOptions } from "./run.ts";
 import { labelsOf, withReadOnlySession } from "./session.ts";
+import { unlessStray } from "./strays.ts";
 import { surveyTarget } from "./target.ts";
 import { transfer, type TransferOptions } from "./transfer.ts";
 
@@ -17,7 +18,7 @@ export async function load(connection: Connection, options: LoadOptions = {}): P
   return run(connection, { signal, listener, patienceMs }, async (session) => {
     const target = await forgetIfEmptied(await surveyTarget(session));
     for (const message of target.plan.notices) session.emit({ type: "notice", level: "warning", message });
-    await transfer(target, (pass) => session.source.units(pass), selection);
+    await transfer(target, (pass) => unlessStray(session.source.units(pass), target), selection);
     await selection.poller?.release();
     // An input with no records still gives a table to query.
     if (target.table === EMPTY_TABLE) await prepareTables(target);

@@ -4,7 +4,7 @@ import { ensureOwnTable } from "../ledger/tables.ts";
 import { LedgerWriter } from "../ledger/writer.ts";
 import type { TableChange } from "../table/types.ts";
 import { noCounts } from "./part.ts";
-import { surveyTarget, type Target } from "./target.ts";
+import { surveyTarget, type Target, wasEmptied } from "./target.ts";
 
 /** Adds the tables, columns and index that a load needs, and says so. */
 export async function prepareTables(target: Target): Promise<void> {
@@ -31,7 +31,7 @@ export async function prepareTables(target: Target): Promise<void> {
 
 /** Where the ledger records rows and the table has none, it forgets them, so that they load again. */
 export async function forgetIfEmptied(target: Target): Promise<Target> {
-  if (target.isFirstLoad || (await target.table.hasRows())) return target;
+  if (!(await wasEmptied(target))) return target;
   const { destination, retry, emit } = target;
   await prepareTables(target);
   await retry(() =>

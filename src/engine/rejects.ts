@@ -1,4 +1,5 @@
 import type { Connection } from "../config/connection.ts";
+import { usageError } from "../errors.ts";
 import type { LoadResult } from "../events.ts";
 import type { StoredReject } from "../ledger/entry.ts";
 import { countRejects, readRejects } from "../ledger/rejects.ts";
@@ -9,7 +10,7 @@ import { asBuffer } from "../table/values.ts";
 import type { Work } from "./part.ts";
 import { run, type RunOptions } from "./run.ts";
 import { withReadOnlySession } from "./session.ts";
-import { surveyTarget, type Target } from "./target.ts";
+import { surveyTarget, type Target, wasEmptied } from "./target.ts";
 import { transfer } from "./transfer.ts";
 
 export function listRejects(
@@ -25,7 +26,13 @@ export function listRejects(
 /** Tries the table's rejects again under today's config. Each loads once, or stays with today's reason. */
 export function replayRejects(connection: Connection, options: RunOptions = {}): Promise<LoadResult> {
   return run(connection, options, async (session) => {
-    const target = { ...(await surveyTarget(session)), isFirstLoad: false };
+    const surveyed = await surveyTarget(session);
+    // With replayed rows in it, the table would pass for one that was pruned, and the rest would never load again.
+    if ((await wasEmptied(surveyed)) && (await surveyed.ledger.totals()).rejected > 0) {
+      const message = `Table ${session.destination.table} was dropped or emptied since these rejects were made.`;
+      throw usageError("table_emptied", message, "Run `dlt load`, which loads its inputs again, rejects included.");
+    }
+    const target = { ...surveyed, isFirstLoad: false };
     await transfer(target, (pass) => replays(target, pass), {});
   });
 }

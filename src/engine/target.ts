@@ -43,6 +43,7 @@ export async function surveyTarget(session: Session, { readsRows = true } = {}):
     naming: destination,
     hasHooks,
   });
+  assertKeyFits(session, plan);
   // The mark also remembers hooks, under a key that no field's numbers can be.
   const names = hasHooks ? { ...plan.names, hooks: "" } : plan.names;
   const details = JSON.stringify(names);
@@ -62,10 +63,25 @@ export async function surveyTarget(session: Session, { readsRows = true } = {}):
   };
 }
 
+/** Whether the ledger records rows and the table has none. */
+export const wasEmptied = async ({ isFirstLoad, table }: Target): Promise<boolean> =>
+  !isFirstLoad && !(await table.hasRows());
+
 export function passOn(target: Target, selection: Selection = {}, signal = target.signal): Pass {
   const { connection, ledger, table, hadHooks, emit, patienceMs } = target;
   const retry = retrier(() => patienceMs, signal, emit);
   return { ...selection, lowestBundleId: connection.fromBundleId, ledger, table, hadHooks, emit, signal, retry };
+}
+
+/** A table that has only part of the key would refuse each row after the first with that part. */
+function assertKeyFits({ source: { key }, destination }: Session, { change }: TablePlan): void {
+  const lacking = key.filter((part) => change.columns.some(({ name }) => name === part));
+  if (lacking.length === 0 || lacking.length === key.length) return;
+  throw usageError(
+    "layout_changed",
+    `Table ${destination.table} lacks the key columns ${lacking.join(" and ")}, so it was made for another schema.`,
+    "Set the source's schema to the table's, or load into another table.",
+  );
 }
 
 function ingestField({ connection: { ingestTime: name }, source }: Session): Field[] {

@@ -2,7 +2,7 @@ import type { LeftOut, Transaction } from "../destinations/destination.ts";
 import type { Counts } from "../events.ts";
 import type { LedgerEntry, Reject } from "../ledger/entry.ts";
 import { LedgerWriter } from "../ledger/writer.ts";
-import { stakeClaim, uncover } from "./claim.ts";
+import { type Claim, stakeClaim, uncover } from "./claim.ts";
 import { type Refusal, without } from "./convert.ts";
 import { addCounts, noCounts, type Part } from "./part.ts";
 import type { Target } from "./target.ts";
@@ -24,14 +24,14 @@ export async function writeParts(
 ): Promise<Outcome[]> {
   const { destination } = target;
   const works = parts.map((part) => part.work);
-  let staked: Promise<LedgerEntry[]> | undefined;
+  let staked: Promise<Claim> | undefined;
   const stake = () => (staked ??= turn().then(() => stakeClaim(target, transaction, works)));
   const claim = async () => void (await stake());
 
-  if (works.some((work) => work.replaces ?? work.replays)) await claim();
-  await uncover(target, transaction, works);
+  const early = works.some((work) => work.replaces ?? work.replays) ? await stake() : undefined;
+  await uncover(target, transaction, works, early?.replaced ?? []);
   const leftOut = await loadRows(target, transaction, parts, claim);
-  const lengthened = await stake();
+  const { lengthened } = await stake();
 
   const outcomes = await outcomesOf(target, parts, leftOut);
   await record(target, new LedgerWriter(destination, transaction), outcomes, lengthened);

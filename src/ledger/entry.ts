@@ -34,7 +34,7 @@ interface InputSummary extends Counts {
 
 /** What the ledger says of one table. */
 export interface Ledger {
-  /** Whether any range records a row. */
+  /** Whether any range records a row, or a duplicate of one that the table had. */
   hasRows(): Promise<boolean>;
   totals(): Promise<Counts>;
   summary(): Promise<InputSummary[]>;

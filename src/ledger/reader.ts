@@ -21,7 +21,8 @@ export const EMPTY_TABLE: Census = { hasRows: async () => false, tally: async ()
 export function readLedger(destination: Destination, run: RunSql): Ledger {
   return {
     async hasRows() {
-      const text = `select 1 as found from ${destination.names.loads} where table_name = $1 and row_count > 0 limit 1`;
+      const text = `select 1 as found from ${destination.names.loads}
+        where table_name = $1 and row_count + duplicate_count > 0 limit 1`;
       return (await run(text, [destination.table])).length > 0;
     },
     async totals() {

@@ -59,5 +59,6 @@ test("a slow reader is no stall", async () => {
 test.each([
   ["https://me:p@ss@host/a?token=1#b", "https://host/a"],
   ["me:secret@proxy:3128", "proxy:3128"],
+  ["https://me:se/cr#et@host/a", "https://host/a"],
   ["http://host/a@b", "http://host/a@b"],
 ])("%s is shown as %s", (url, shown) => expect(displayUrl(url)).toBe(shown));

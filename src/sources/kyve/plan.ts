@@ -35,7 +35,14 @@ export async function planPool(pass: Pass, input: string, schema: KyveSchema, to
     throw usageError(
       "layout_changed",
       `This table was loaded with ${other.layout}, and the source now has ${layoutOf(schema)}.`,
-      "Load into another table, or replace the rows with --force.",
+      "Load into another table, or drop this one and load again.",
+    );
+  }
+  if (pass.force && own.length < inputs.length && (schema === "base" || pass.hadHooks)) {
+    throw usageError(
+      "shared_table",
+      "This table also holds another pool, and without heights a bundle's rows cannot be told from that pool's.",
+      "To load them again, empty the table and load each pool, or give each pool a table of its own.",
     );
   }
   const gapless = own.length <= 1 && own.every(({ start, end, covered }) => covered === end - start);
@@ -51,7 +58,9 @@ export async function planPool(pass: Pass, input: string, schema: KyveSchema, to
   const floor = { ...before, start: Math.min(before?.start ?? asked ?? 0, asked ?? Infinity) };
 
   const wanted = { start: asked ?? floor.start, end: Math.min(toBundleId + 1, total) };
-  const only = pass.only?.filter((range) => range.input === input).toSorted((a, b) => a.start - b.start);
+  const only = pass.only
+    ?.filter((range) => range.input === input && range.start >= 0 && range.end <= total)
+    .toSorted((a, b) => a.start - b.start);
   const spans = shareOf(only ? merged(only) : missingFrom(wanted, pass.force ? [] : held), pass.shard);
   const reachesBack = !pass.force && spans.length > 0 && spans[0].start <= (floor.adoptedTo ?? -1);
   const found = new Map(reachesBack ? (await tally()).map((each) => [each.group, each]) : []);

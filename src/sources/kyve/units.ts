@@ -38,10 +38,20 @@ export async function* poolUnits(pool: Pool, plan: PoolPlan, pass: Pass): AsyncG
     const { start, ...details } = plan.floor;
     yield emptyUnit({ ...rangeOf(pool, start, start), details: JSON.stringify(details) });
   }
+  // Gaps that can never be filled add up over time, and must not keep new bundles from loading.
+  const position = plan.held.at(-1)?.end ?? 0;
+  const { gaps = [], fresh = [] } = Object.groupBy(plan.spans, ({ start }) => (start < position ? "gaps" : "fresh"));
+  const inGaps = yield* bundleUnits(pool, { ...plan, spans: gaps }, pass);
+  const inFresh = yield* bundleUnits(pool, { ...plan, spans: fresh }, pass);
+  if (inFresh ?? inGaps) throw inFresh ?? inGaps;
+}
+
+/** Returns the reason if it gives up. */
+async function* bundleUnits(pool: Pool, plan: PoolPlan, pass: Pass): AsyncGenerator<Unit, DltError | undefined> {
   let failures = 0;
   for await (const { bundle, storedBytes = 0, json, error } of fetchAhead(pool, plan, pass)) {
     failures = error ? failures + 1 : 0;
-    if (failures === MOST_FAILURES_IN_A_ROW) throw giveUp(bundle, error!);
+    if (failures === MOST_FAILURES_IN_A_ROW) return giveUp(bundle, error!);
     const range = { ...rangeOf(pool, bundle.id, bundle.id + 1), digest: bundle.data_hash };
     if (error) {
       pass.emit({ type: "problem", error: reportOf(error) });
@@ -64,10 +74,25 @@ export async function* poolUnits(pool: Pool, plan: PoolPlan, pass: Pass): AsyncG
       };
     }
   }
+  return undefined;
+}
+
+/** Once several downloads in a row have outlasted the run's patience, the others get one try until one succeeds. */
+function downloader(pool: Pool, pass: Pass): (bundle: Bundle, signal: AbortSignal) => Promise<Fetched> {
+  const fetchBundle = bundleFetcher(pool.gateways);
+  let outlasted = 0;
+  return async (bundle, signal) => {
+    const attempt = async () => ({ bundle, stored: await fetchBundle(bundle, signal) });
+    const fetched = await orFailed(bundle, () =>
+      pass.retry(() => (outlasted < DOWNLOADS.untilSizeIsKnown ? attempt() : orFailed(bundle, attempt))),
+    );
+    outlasted = fetched.error?.kind === "transient" ? outlasted + 1 : 0;
+    return fetched;
+  };
 }
 
 function fetchAhead(pool: Pool, plan: PoolPlan, pass: Pass): AsyncIterable<Fetched> {
-  const fetchBundle = bundleFetcher(pool.gateways);
+  const download = downloader(pool, pass);
   // The largest recent bundle. It fades, so that one outlier does not slow the rest of a long load.
   const largest = { stored: 0, json: 0 };
   const note = (kind: keyof typeof largest, bytes: Buffer) => {
@@ -80,8 +105,9 @@ function fetchAhead(pool: Pool, plan: PoolPlan, pass: Pass): AsyncIterable<Fetch
 
   const downloaded = mapAhead(listed(pool, plan.spans, pass), downloads, pass.signal, async (bundle, signal) => {
     if (isWhole(bundle, plan.found.get(bundle.id), pool)) return { bundle };
-    const stored = pass.retry(() => fetchBundle(bundle, signal));
-    return orFailed(bundle, async () => ({ bundle, stored: note("stored", await stored) }));
+    const fetched = await download(bundle, signal);
+    if (fetched.stored) note("stored", fetched.stored);
+    return fetched;
   });
   return mapAhead(downloaded, inflating, pass.signal, async (fetched: Fetched) => {
     const { bundle, stored } = fetched;
