@@ -47,7 +47,7 @@ function membersOf(group: Shape, at: string[], groupIsRequired: boolean): Option
       choices: kind === "choice" ? formsOf(shape).flatMap((form) => form.enum!.map(String)) : undefined,
       default: shape.default,
       required,
-      description: shape.description?.replace(/\.$/, "") ?? "",
+      description: (shape.description ?? group.description)?.replace(/\.$/, "") ?? "",
       meta: { secret: shape.secret, path: shape.path, advanced: shape.advanced },
     };
   });
