@@ -112,7 +112,9 @@ export interface Destination {
   /** Commits durably if `work` resolves, and rolls back if it throws. Errors of `work` pass through as they are. */
   transaction<T>(work: (transaction: Transaction) => Promise<T>): Promise<T>;
   /** Runs one statement of the user's, which cannot write anywhere. */
-  query(sql: string): Promise<QueryResult>;
+  query(sql: string, options?: { scans: boolean }): Promise<QueryResult>;
+  /** True when the target may have rows that this user cannot see, so that it is never known to be empty. */
+  hidesRows?(): Promise<boolean>;
   /** Ends open transactions without committing, and lets go of connections and files. */
   close(): Promise<void>;
 }

@@ -64,8 +64,10 @@ export async function surveyTarget(session: Session, { readsRows = true } = {}):
 }
 
 /** Whether the ledger records rows and the table has none. */
-export const wasEmptied = async ({ isFirstLoad, table }: Target): Promise<boolean> =>
-  !isFirstLoad && !(await table.hasRows());
+export async function wasEmptied({ isFirstLoad, table, destination, retry }: Target): Promise<boolean> {
+  if (isFirstLoad || (await table.hasRows())) return false;
+  return !(await retry(async () => destination.hidesRows?.()));
+}
 
 export function passOn(target: Target, selection: Selection = {}, signal = target.signal): Pass {
   const { connection, ledger, table, hadHooks, emit, patienceMs } = target;

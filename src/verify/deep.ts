@@ -60,7 +60,8 @@ function comparedColumns({ plan, source, destination }: Target): Compared[] {
     const reworded =
       !usual && (column.type === "text" || column.type === "json") && !/varying|varchar|^json/i.test(column.native);
     const derived = typeof from !== "number" || column.name === "_dlt_raw_id";
-    return canonical && !derived && !reworded ? [{ index, name: column.name, canonical }] : [];
+    const isThere = !plan.change.columns.some(({ name }) => destination.fold(name) === destination.fold(column.name));
+    return canonical && isThere && !derived && !reworded ? [{ index, name: column.name, canonical }] : [];
   });
 }
 
@@ -102,6 +103,7 @@ async function compareGroup(target: Target, group: Expectation[], columns: Compa
   const condition = rowsCovered(destination, group) ?? rowsOfLoads(target, entries);
   const { pages } = await destination.query(
     `select ${names.join()} from ${destination.names.target} where ${condition}`,
+    { scans: true },
   );
   for await (const page of pages) {
     for (const [id, ...cells] of page) {

@@ -173,6 +173,17 @@ describe("into Postgres", () => {
     expect((await db.load(sourceOf(db, notes(1, 9)))).rows).toBe(4);
   });
 
+  test("a table whose rows are hidden from the loader is not taken for emptied", async () => {
+    const db = await database("postgres");
+    const role = `writer_${process.pid}`;
+    await db.load(sourceOf(db, notes(1, 5)));
+    await db.sql(`create role ${role} login; grant all on all tables in schema public to ${role};
+      alter table t enable row level security; create policy writes on t for insert with check (true)`);
+    const settings = { destination: { ...db.destination, connection_url: db.to.replace("postgres@", `${role}@`) } };
+    expect((await db.load(sourceOf(db, notes(1, 9)), { settings })).rows).toBe(4);
+    expect(await db.numbers(IDS)).toEqual(ids(1, 9));
+  });
+
   test("a ledger in a newer format is left alone", async () => {
     const db = await database("postgres");
     await db.load(sourceOf(db, notes(1, 5)));

@@ -69,6 +69,13 @@ describe.each(DATABASES)("in %s", (kind) => {
     ]);
   });
 
+  test("--deep minds no column that the table does not have yet", async () => {
+    const db = await database(kind);
+    await db.load(folderOf(db, { "a.pb": notes(1, 5) }));
+    const wider = folderOf(db, {}, NOTE.replace("}", "bool seen = 3; }"));
+    expect(found(await verify(db.connection(wider), { deep: true }))).toEqual([]);
+  });
+
   test("--deep takes every type as the database gives it back", async () => {
     const definition = `syntax = "proto3"; import "google/protobuf/timestamp.proto"; import "google/protobuf/duration.proto";
       message M { float f = 1; double d = 2; uint64 u = 3; bytes b = 4; bool y = 5; map<string, double> m = 6;

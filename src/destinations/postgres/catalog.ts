@@ -42,6 +42,8 @@ export async function describeTable(session: Session, table: TableName): Promise
 export interface Traits {
   /** COPY cannot write to it: it is a view, or row security applies. */
   insertOnly: boolean;
+  /** Row security applies. */
+  hidesRows: boolean;
   indexable: boolean;
   /** The ordinary B-trees. A column is null where a plain `=` cannot use it. */
   indexes: { unique: boolean; columns: (string | null)[] }[];
@@ -49,6 +51,7 @@ export interface Traits {
 
 const TRAITS = `
   SELECT relkind IN ('r', 'p') AS indexable, relkind = 'v' OR row_security_active(target.oid) AS "insertOnly",
+    row_security_active(target.oid) AS "hidesRows",
     (SELECT coalesce(json_agg(json_build_object('unique', indisunique, 'columns', (
        SELECT json_agg(CASE WHEN opcdefault AND amname = 'btree' AND indcollation[i] = attcollation THEN attname END ORDER BY i)
        FROM generate_series(0, indnkeyatts - 1) i
@@ -60,7 +63,7 @@ const TRAITS = `
 
 export async function traitsOf(session: Session, table: TableName): Promise<Traits> {
   const [traits] = await session.run<Traits>(TRAITS, [table.schema, table.name]);
-  return traits ?? { insertOnly: false, indexable: true, indexes: [] };
+  return traits ?? { insertOnly: false, hidesRows: false, indexable: true, indexes: [] };
 }
 
 /** The first column of an index that finds a row by `key` in one probe, if there is such an index. */

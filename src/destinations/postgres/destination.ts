@@ -1,7 +1,7 @@
 import { MIB } from "../../limits.ts";
 import type { Destination, RunSql, TableRole, Transaction } from "../destination.ts";
 import { quoteIdentifier } from "../sql.ts";
-import { describeTable } from "./catalog.ts";
+import { describeTable, traitsOf } from "./catalog.ts";
 import { bytesOf } from "./copy-rows.ts";
 import { applyChange, statementsFor } from "./ddl.ts";
 import { printable } from "./errors.ts";
@@ -93,7 +93,8 @@ export async function openPostgres({ url, table, timeoutMs, maxLanes = LANES }: 
 
     run: (...statement) => pool.use((session) => runOn(session)(...statement)),
     transaction: (work) => pool.transaction((session) => work(transactionOn(session, tables, loader, remover))),
-    query: (sql) => runQuery(pool, sql),
+    query: (sql, options) => runQuery(pool, sql, options?.scans),
+    hidesRows: () => pool.use(async (session) => (await traitsOf(session, tables.target)).hidesRows),
     close: async () => pool.close(),
   };
 }

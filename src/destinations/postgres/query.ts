@@ -57,7 +57,7 @@ function nextPageRows(page: Page): number {
 }
 
 /** Runs one statement in a read-only transaction, which is always rolled back. */
-export async function runQuery(pool: Pool, sql: string): Promise<QueryResult> {
+export async function runQuery(pool: Pool, sql: string, scans = false): Promise<QueryResult> {
   const word = FIRST_WORD.exec(sql)![1].toUpperCase();
   // A read-only transaction still allows COPY to a file or a program, so other statements are not sent at all.
   const streamed = ["SELECT", "WITH", "VALUES", "TABLE"].includes(word);
@@ -65,7 +65,7 @@ export async function runQuery(pool: Pool, sql: string): Promise<QueryResult> {
     throw notReadOnly(word ? `A read-only query cannot start with ${word}.` : "The query has no statement.");
   }
   const session = await pool.begin(...BEGIN);
-  const fetch = (rows: number) => session.runAsText(`FETCH ${rows} FROM dlt_query`);
+  const fetch = (rows: number) => session.runAsText(`FETCH ${rows} FROM dlt_query`, !scans);
 
   async function* pagesFrom(page: Page, formats: Format[]): AsyncGenerator<Page> {
     try {
@@ -82,7 +82,7 @@ export async function runQuery(pool: Pool, sql: string): Promise<QueryResult> {
   }
 
   try {
-    await session.script(`SET LOCAL statement_timeout = ${session.settings.timeoutMs}`);
+    if (!scans) await session.script(`SET LOCAL statement_timeout = ${session.settings.timeoutMs}`);
     if (streamed) await session.run(`DECLARE dlt_query NO SCROLL CURSOR FOR ${sql}`);
     const { columns, rows } = await (streamed ? fetch(FIRST_PAGE_ROWS) : session.runAsText(sql));
     const formats = await formatsOf(

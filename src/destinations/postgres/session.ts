@@ -124,9 +124,9 @@ export class Session {
   }
 
   /** Runs exactly one statement, and gives its values as the server prints them. */
-  async runAsText(text: string) {
+  async runAsText(text: string, watched = true) {
     const unparsed = this.#statement(text, []).parsers(() => null);
-    const result = await this.#wait(unparsed.values());
+    const result = await this.#wait(unparsed.values(), watched);
     return { columns: result.columns, rows: [...result] as (string | null)[][] };
   }
 
