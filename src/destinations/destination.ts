@@ -123,6 +123,8 @@ export interface DestinationContext {
   table: string;
   /** True when nothing will be written, so not even a missing database file is created. */
   readOnly: boolean;
+  /** True when some column is `large`. */
+  hasLargeValues?: boolean;
   emit: Emit;
 }
 

@@ -46,7 +46,8 @@ export async function withSession<T>(
   const hasHooks = Boolean(connection.hooks?.length);
   const source = await openSource(connection.source, { directory: connection.directory, home: dltHome(), hasHooks });
   const hooks = hasHooks ? new (await import("../hooks/hooks.ts")).Hooks(connection, source, emit) : undefined;
-  const context = { table: connection.table ?? source.defaultTable, readOnly, emit };
+  const hasLargeValues = source.fields.some((field) => field.large);
+  const context = { table: connection.table ?? source.defaultTable, readOnly, hasLargeValues, emit };
   const atFirst = ({ code }: ErrorReport) =>
     code === "database_unreachable" ? Math.min(FIRST_CONTACT_MS, patienceMs) : patienceMs;
   const destination = await retrier(atFirst, signal, emit)(() => openDestination(connection.destination, context));

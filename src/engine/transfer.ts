@@ -17,7 +17,7 @@ import { passOn, type Target } from "./target.ts";
 import { convertOnThreads } from "./threads.ts";
 
 /** A load is over before a thread has paid for its start, unless it is longer than this. */
-const INLINE_BYTES = 6 * MIB;
+const INLINE_BYTES = 2 * MIB;
 /** What a unit with no records weighs. */
 const UNIT_OVERHEAD_BYTES = 2048;
 const MOST_THREADS = 8;

@@ -9,7 +9,7 @@ import { DEFAULT_SCHEMA, parseTableName, quoteSchema, quoteTable, type TableName
 import { runQuery } from "./query.ts";
 import { columnFor, definitionOf } from "./types.ts";
 
-export function openDuckdb(options: FileOptions & { table: string }): Destination {
+export function openDuckdb(options: FileOptions & { table: string; hasLargeValues?: boolean }): Destination {
   const target = parseTableName(options.table);
   const { schema } = target;
   const tables: Record<TableRole, TableName> = {
@@ -38,7 +38,8 @@ export function openDuckdb(options: FileOptions & { table: string }): Destinatio
     encoder: "duckdb",
     lanes: 1,
     // Over two row groups of narrow rows: whole row groups skip the write-ahead log, and two keep two threads busy.
-    commitBytes: 64 * MIB,
+    // Long text fills no row group anyway, and DuckDB holds several copies of it.
+    commitBytes: (options.hasLargeValues ? 24 : 64) * MIB,
     quote: quoteIdentifier,
     fold,
     columnFor,

@@ -10,8 +10,8 @@ export const duckdbDestination = defineDestination({
     table_name: z.string().optional().describe("The table, such as crime or sales.crime"),
     timeout: timeoutOption("The longest to wait for another connection that is writing the same table"),
   }),
-  async open({ path, timeout }, { table, readOnly }) {
+  async open({ path, timeout }, { table, readOnly, hasLargeValues }) {
     const { openDuckdb } = await import("./destination.ts");
-    return openDuckdb({ path, table, readOnly, timeoutMs: millisecondsOf(timeout) });
+    return openDuckdb({ path, table, readOnly, hasLargeValues, timeoutMs: millisecondsOf(timeout) });
   },
 });

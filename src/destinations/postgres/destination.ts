@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { MIB } from "../../limits.ts";
 import type { Destination, RunSql, TableRole, Transaction } from "../destination.ts";
 import { quoteIdentifier } from "../sql.ts";
@@ -15,7 +16,8 @@ import { settingsFrom } from "./settings.ts";
 import { NATIVE_TYPES, shapeOf } from "./types.ts";
 import { writerFor } from "./writer.ts";
 
-const LANES = 3;
+/** On a small machine, which the server often shares, a third connection only adds to the contention for locks. */
+const LANES = availableParallelism() > 2 ? 3 : 2;
 const COMMIT_BYTES = 8 * MIB;
 
 interface PostgresOptions {

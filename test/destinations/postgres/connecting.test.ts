@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { inspect } from "node:util";
 import { afterAll, beforeAll, describe, expect, inject, test } from "vitest";
@@ -59,11 +60,12 @@ test.each([
 
 test("worker_count only lowers the lanes, and a timeout needs its unit", async () => {
   const lanes = async (options) => (await open(inject("postgresUrl"), "t", options)).lanes;
+  const usual = availableParallelism() > 2 ? 3 : 2;
   expect([
     await lanes({}),
     await lanes({ worker_count: 1 }),
     await lanes({ worker_count: 4, row_insert_limit: 0 }),
-  ]).toEqual([3, 1, 3]);
+  ]).toEqual([usual, 1, usual]);
   expect(postgresDestination.options.safeParse({ connection_url: "x", timeout: 60 }).error.message).toContain("60s");
 });
 
