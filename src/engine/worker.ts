@@ -16,6 +16,9 @@ export interface Done {
 
 export type WorkerReply = Done | { error: ErrorReport };
 
+// V8 discards all optimised code when a thread first detaches a buffer, so do that before there is any.
+new ArrayBuffer(0).transfer();
+
 const port = parentPort!;
 const converters = new Map<number, Promise<Converter>>();
 let queue = Promise.resolve();

@@ -47,7 +47,7 @@ function wide(_, below, word) {
 export const SHAPES = {
   flat: { definition: CALL_DEFINITION, message: "Call", columns: CALL_COLUMNS, count: 1_000_000, make: calls },
   nested: { definition: NESTED, message: "Order", count: 400_000, make: (count) => generate(count, order) },
-  wide: { definition: WIDE, message: "Wide", count: 100_000, make: (count) => generate(count, wide) },
+  wide: { definition: WIDE, message: "Wide", count: 50_000, make: (count) => generate(count, wide) },
 };
 
 /** `alter(message, index)` gives the message to write in its place. */

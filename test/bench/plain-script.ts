@@ -46,16 +46,13 @@ const MESSAGES = {
 
 const ESCAPES = { "\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r" };
 const escaped = (text) => text.replace(/[\\\t\n\r]/g, (character) => ESCAPES[character]);
-const plain = (field, value) => field.resolvedType.toObject(value, { longs: String, enums: String });
 
-const cells = type.fieldsArray.map((field) => {
-  const { name, resolvedType } = field;
-  if (field.map) return (row) => escaped(JSON.stringify(row[name]));
-  if (resolvedType instanceof protobuf.Enum) return (row) => resolvedType.valuesById[row[name]];
-  if (field.repeated) return (row) => escaped(JSON.stringify(row[name].map((value) => plain(field, value))));
-  if (resolvedType) return (row) => escaped(JSON.stringify(plain(field, row[name])));
-  return field.type === "string" ? (row) => escaped(row[name]) : (row) => String(row[name]);
-});
+function cellsOf(row) {
+  const object = type.toObject(row, { longs: String, enums: String, defaults: true });
+  return type.fieldsArray.map(({ name }) =>
+    escaped(typeof object[name] === "object" ? JSON.stringify(object[name]) : String(object[name])),
+  );
+}
 
 const rejects = [];
 
@@ -63,7 +60,7 @@ function* text() {
   let pending = "";
   for (const row of MESSAGES[framing]()) {
     if (dates?.some((name) => Number.isNaN(Date.parse(row[name])))) rejects.push(type.encode(row).finish());
-    else pending += `${cells.map((cell) => cell(row)).join("\t")}\n`;
+    else pending += `${cellsOf(row).join("\t")}\n`;
     if (pending.length < 1 << 18) continue;
     yield pending;
     pending = "";
