@@ -15,7 +15,8 @@ export async function* afterFirstFit(works: AsyncIterable<Work>, target: Target)
       continue;
     }
     held.push(work);
-    if (!work.adopts && !(await hasFit(work, target, reasons))) continue;
+    const fits = work.adopts || (await startFits(work, target)) || (await hasFit(work, target, reasons));
+    if (!fits) continue;
     yield* held;
     held = undefined;
   }
@@ -30,6 +31,22 @@ export function assertSomethingFits(target: Target, outcomes: Outcome[]): void {
   const refused = outcomes.some(({ part }) => part.converted.chunks.length > 0);
   const reasons = rejects.slice(0, RECORDS_TO_TRY).map((reject) => reject.reason);
   if (refused) throw misfit(target, reasons, "The table's constraints may not suit this data.");
+}
+
+/** The usual case, which spares this thread a whole batch. Hooks are to see each row once, so they get no sample. */
+async function startFits(work: Work, target: Target): Promise<boolean> {
+  const { records } = work;
+  if (target.hasHooks || records.starts.length <= RECORDS_TO_TRY) return false;
+  const sample = {
+    ...records,
+    starts: records.starts.subarray(0, 1),
+    ends: records.ends.subarray(0, 1),
+    positions: records.positions.subarray(0, 1),
+  };
+  for await (const batch of target.converter.shape(payloadOf({ ...work, records: sample }))) {
+    if (batch.length > 0) return !batch.faults.has(0);
+  }
+  return false;
 }
 
 async function hasFit(work: Work, target: Target, reasons: string[]): Promise<boolean> {

@@ -54,7 +54,11 @@ export async function transfer(
     try {
       await runPipeline(untilAborted(guarded ? afterFirstFit(works, target) : works, signal), {
         sizeOf: (work) => work.records.bytes.length + UNIT_OVERHEAD_BYTES,
-        convert: (work) => converter.convert(work),
+        convert(work) {
+          // The tables are made meanwhile. A failure comes out where the commit waits for them.
+          if (!target.hasHooks) prepare().catch(() => {});
+          return converter.convert(work);
+        },
         ...(destination.refusesNoRow && {
           unconvertedBytes: (threads + 1) * 8 * MIB,
           weightOf: (parts: Part[]) => parts.reduce((sum, part) => sum + outputBytes(part), UNIT_OVERHEAD_BYTES),

@@ -28,16 +28,17 @@ export function configure(source, destination, connection = {}) {
 }
 
 /** Runs a program to its end. Its peak memory is read from /proc, so it is NaN except on Linux. */
-export async function timed(program, args) {
+export async function timed(program, args, { fails = false } = {}) {
   const started = performance.now();
   const env = { ...process.env, DLT_HOME: join(folder, "state") };
-  const child = spawn(program, args, { cwd: folder, env, stdio: ["ignore", "pipe", "inherit"] });
+  const child = spawn(program, args, { cwd: folder, env, stdio: ["ignore", "pipe", fails ? "ignore" : "inherit"] });
   let [stdout, megabytes] = ["", NaN];
   child.stdout.on("data", (text) => (stdout += text));
   const watch = setInterval(() => (megabytes = peakOf(child.pid) || megabytes), 20);
   const [code] = await once(child, "close");
   clearInterval(watch);
-  if (code !== 0 && code !== 3) throw new Error(`${program} exited with ${code}: ${stdout.slice(-1000)}`);
+  if (fails ? code !== 1 : code !== 0 && code !== 3)
+    throw new Error(`${program} exited with ${code}: ${stdout.slice(-1000)}`);
   return { seconds: (performance.now() - started) / 1000, megabytes, stdout };
 }
 

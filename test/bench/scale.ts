@@ -1,0 +1,124 @@
+// The smallest loads and the largest: start-up, ten times the input, an idle pass, and the stated limits.
+import { once } from "node:events";
+import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { load, readConfig } from "../../src/index.ts";
+import { framed, NOTE, notes, varint } from "../support/frames.ts";
+import { blockItem, bundleOf, poolHandler } from "../support/kyve.ts";
+import { startPostgres } from "../support/postgres-server.ts";
+import { configure, DLT, emptyDatabase, folder, median, race, report, timed } from "./measure.ts";
+import { SHAPES, writeMessages } from "./messages.ts";
+
+const server = await startPostgres();
+const DESTINATIONS = {
+  Postgres: { type: "postgres", connection_url: server.url },
+  DuckDB: { type: "duckdb", path: join(folder, "bench.duckdb") },
+};
+
+const bundles = [];
+const http = createServer(poolHandler(bundles)).listen(0, "127.0.0.1");
+await once(http, "listening");
+const endpoint = `http://127.0.0.1:${http.address().port}`;
+const pool = (schema) => ({ pool_id: 1, endpoint, gateways: [`${endpoint}/gateway`], schema });
+const path = join(folder, "input.pb");
+const file = (definition, more) => ({ type: "file", path, protobuf: { definition, ...more } });
+
+async function loadAfresh(source, into = "Postgres", options) {
+  await emptyDatabase(server.sql);
+  rmSync(DESTINATIONS.DuckDB.path, { force: true });
+  return timed(DLT, ["load", ...configure(source, DESTINATIONS[into])], options);
+}
+
+const shown = ({ seconds, megabytes }) => `${seconds.toFixed(2)} s and ${megabytes.toFixed(0)} MB`;
+
+function reportTenfold(what, small, large) {
+  const times = large.seconds / small.seconds;
+  const met = times <= 12 && !(large.megabytes > 1.5 * small.megabytes);
+  report(met, `${what}: ${shown(small)}; ten times that: ${shown(large)}, ${times.toFixed(1)}x the time`);
+}
+
+const WORKLOADS = {
+  async small() {
+    const [version] = await race(() => timed(DLT, ["version"]));
+    report(version.seconds <= 0.1, `version: ${(1000 * version.seconds).toFixed(0)} ms (goal 100)`);
+    writeMessages(path, { ...SHAPES.flat, count: 100 }, "varint");
+    for (const [into, goal] of Object.entries({ Postgres: 400, DuckDB: 700 })) {
+      const [{ seconds }] = await race(() => loadAfresh(file(SHAPES.flat.definition), into));
+      report(1000 * seconds <= goal, `100 rows into ${into}: ${(1000 * seconds).toFixed(0)} ms (goal ${goal})`);
+    }
+  },
+
+  async messages() {
+    const source = { ...file(SHAPES.flat.definition), columns: SHAPES.flat.columns };
+    writeMessages(path, SHAPES.flat, "varint");
+    const small = [await loadAfresh(source), await loadAfresh(source, "DuckDB")];
+    const million = readFileSync(path);
+    for (let copies = 1; copies < 10; copies++) appendFileSync(path, million);
+    reportTenfold("1,000,000 messages into Postgres", small[0], await loadAfresh(source));
+    reportTenfold("1,000,000 messages into DuckDB", small[1], await loadAfresh(source, "DuckDB"));
+  },
+
+  async files() {
+    const source = { ...file(NOTE), path: join(folder, "many") };
+    mkdirSync(source.path);
+    const write = (from, to) => {
+      for (let id = from; id < to; id++) writeFileSync(join(source.path, `${id}.pb`), notes(100 * id, 100 * id + 99));
+      return loadAfresh(source);
+    };
+    reportTenfold("1,000 files of 100 messages", await write(0, 1000), await write(1000, 10_000));
+  },
+
+  async bundles() {
+    const runs = { Postgres: [], DuckDB: [] };
+    bundles.length = 0;
+    for (const count of [100, 1000]) {
+      while (bundles.length < count) {
+        const items = Array.from({ length: 100 }, (_, index) => blockItem(100 * bundles.length + index + 1, 200));
+        bundles.push({ ...bundleOf(items), items: items.map(({ key }) => ({ key })) });
+      }
+      for (const into of Object.keys(runs)) runs[into].push(await loadAfresh(pool("height"), into));
+    }
+    for (const [into, both] of Object.entries(runs)) reportTenfold(`100 bundles of 1.5 MB into ${into}`, ...both);
+  },
+
+  async idle() {
+    for (const into of Object.keys(DESTINATIONS)) {
+      bundles.length = 0;
+      while (bundles.length < 100_000)
+        bundles.push(bundleOf([{ key: `${bundles.length}`, value: 0 }], { compression: 0 }));
+      const first = await loadAfresh(pool("height"), into);
+      const connection = readConfig(join(folder, "dlt.yml")).connection("c");
+      const passes = [];
+      while (passes.length < 9) passes.push(1000 * (await load(connection)).seconds);
+      const line = `${median(passes).toFixed(0)} ms (goal 100); loading them took ${shown(first)}`;
+      report(median(passes) <= 100, `an idle pass over 100,000 bundles in ${into}: ${line}`);
+    }
+  },
+
+  async limits() {
+    const value = JSON.stringify(blockItem(1, 12_000).value);
+    const items = Array.from({ length: Math.ceil(1e9 / value.length) }, (_, index) => ({ key: `${index + 1}` }));
+    const parts = items.map(({ key }, index) => Buffer.from(`${index ? "," : "["}{"key":"${key}","value":${value}}`));
+    bundles.splice(0, Infinity, bundleOf(items, { json: Buffer.concat([...parts, Buffer.from("]")]) }));
+    report(true, `a bundle of 1 GB: ${shown(await loadAfresh(pool("height")))}`);
+
+    const refused = async (what, source) => {
+      const run = await loadAfresh(source, "Postgres", { fails: true });
+      report(run.seconds < 2, `${what} is refused in ${shown(run)}`);
+    };
+    // The gzip trailer gives the inflated size.
+    bundles[0].bytes.writeUInt32LE(3e9, bundles[0].bytes.length - 4);
+    await refused("a bundle of 3 GB", pool("height"));
+    writeFileSync(path, Buffer.concat([varint(300e6), Buffer.alloc(300e6, 1)]));
+    await refused("a message of 300 MB", file(NOTE, { framing: "varint" }));
+    let nested = Buffer.alloc(0);
+    for (let depth = 0; depth < 5000; depth++) nested = Buffer.concat([Buffer.of(0x0a), framed([nested])]);
+    writeFileSync(path, framed([nested]));
+    await refused("nesting 5,000 deep", file('syntax = "proto3"; message N { N next = 1; }', { framing: "varint" }));
+  },
+};
+
+for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(WORKLOADS)) await WORKLOADS[name]();
+http.close();
+await server.stop();
