@@ -18,8 +18,8 @@ import { convertOnThreads } from "./threads.ts";
 
 /** A load is over before a thread has paid for its start, unless it is longer than this. */
 const INLINE_BYTES = 2 * MIB;
-/** What a unit with no records weighs. */
-const UNIT_OVERHEAD_BYTES = 2048;
+/** The memory that a unit takes beside its records. */
+const UNIT_OVERHEAD_BYTES = 16 * 1024;
 const MOST_THREADS = 8;
 /** Short enough that a row of a stream can be queried within half a second. */
 const FOLLOWING_LINGER_MS = 80;

@@ -3,7 +3,7 @@ import { failure, transientError, usageError } from "../../errors.ts";
 import type { RunSql } from "../destination.ts";
 import type { DuckDBConnection, DuckDBResult } from "./driver.ts";
 import { explain } from "./errors.ts";
-import { DatabaseFile } from "./file.ts";
+import { DatabaseFile, type Purpose } from "./file.ts";
 
 export interface FileOptions {
   path: string;
@@ -37,14 +37,14 @@ export class Database {
     return existsSync(this.#options.path);
   }
 
-  async connect(): Promise<Connection> {
+  async connect(purpose: Purpose): Promise<Connection> {
     const { path, readOnly } = this.#options;
     const { signal } = this.#closing;
     signal.throwIfAborted();
     if (readOnly && !this.exists()) {
       throw usageError("no_database", `There is no database at ${path}.`, "Check the path, or load some data first.");
     }
-    const native = await this.#explained(() => this.#file.connect(this, !readOnly));
+    const native = await this.#explained(() => this.#file.connect(this, !readOnly, purpose));
     const calls = new Set<Promise<unknown>>();
     let streamed: DuckDBResult | undefined;
     let ending: Promise<void> | undefined;
@@ -75,7 +75,7 @@ export class Database {
   }
 
   async use<T>(work: (connection: Connection) => Promise<T>): Promise<T> {
-    const connection = await this.connect();
+    const connection = await this.connect("statement");
     try {
       return await work(connection);
     } finally {
@@ -84,7 +84,8 @@ export class Database {
   }
 
   /** Commits if `work` resolves. */
-  transaction<T>(work: (connection: Connection) => Promise<T>): Promise<T> {
+  async transaction<T>(work: (connection: Connection) => Promise<T>): Promise<T> {
+    await this.#explained(() => this.#file.dropCache());
     return this.use(async (connection) => {
       await connection.run("BEGIN");
       const result = await work(connection);

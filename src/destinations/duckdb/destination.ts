@@ -72,7 +72,7 @@ export function openDuckdb(options: FileOptions & { table: string; hasLargeValue
         ),
       ),
 
-    query: async (sql) => runQuery(await database.connect(), sql),
+    query: async (sql) => runQuery(await database.connect("query"), sql),
     close: () => database.close(),
   };
 }

@@ -1,6 +1,8 @@
 import { lstatSync, mkdirSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { transientError } from "../../errors.ts";
+import { MIB } from "../../limits.ts";
+import { Condition } from "../../tasks/condition.ts";
 import { Turns } from "../../tasks/turns.ts";
 import { api, type DuckDBConnection, type DuckDBInstance } from "./driver.ts";
 import { registerFeed } from "./feed.ts";
@@ -12,6 +14,11 @@ const SETTINGS = {
   // Each commit ends in a short row group. Merging those at every checkpoint would write most rows twice.
   max_vacuum_tasks: "0",
 };
+
+/** A statement of dlt's own ends by itself. A query lasts for as long as someone reads its rows. */
+export type Purpose = "statement" | "query";
+
+const MOST_CACHED_BYTES = 48 * MIB;
 
 const files = new Map<string, DatabaseFile>();
 
@@ -25,7 +32,8 @@ export class DatabaseFile {
   readonly #path: string;
   readonly #opening = new Turns();
   readonly #users = new Set<object>();
-  readonly #connections = new Set<DuckDBConnection>();
+  readonly #connections = new Map<DuckDBConnection, Purpose>();
+  readonly #disconnected = new Condition();
   #open: { instance: DuckDBInstance; writable: boolean } | undefined;
 
   static at(path: string): DatabaseFile {
@@ -39,20 +47,41 @@ export class DatabaseFile {
   }
 
   /** The file stays open, and so locked, until each user has left. */
-  connect(user: object, writable: boolean): Promise<DuckDBConnection> {
+  connect(user: object, writable: boolean, purpose: Purpose): Promise<DuckDBConnection> {
     return this.#opening.take("", async () => {
       if (writable && this.#open?.writable === false) await this.#closeForWriter();
       this.#open ??= { instance: await openInstance(this.#path, writable), writable };
       this.#users.add(user);
       const connection = await this.#open.instance.connect();
       await connection.run(`USE ${CATALOG}`);
-      this.#connections.add(connection);
+      this.#connections.set(connection, purpose);
       return connection;
     });
   }
 
   disconnect(connection: DuckDBConnection): void {
     if (this.#connections.delete(connection)) connection.closeSync();
+    this.#disconnected.notify();
+  }
+
+  /**
+   * DuckDB keeps every block that it writes, up to most of the machine's memory. A limit that stayed would fail work
+   * that needs more, so it is lowered only for a moment, while nothing else runs.
+   */
+  dropCache(): Promise<void> {
+    return this.#opening.take("", async () => {
+      if (!this.#open || this.#connections.size > 0) return;
+      const connection = await this.#open.instance.connect();
+      try {
+        const cached = "SELECT memory_usage_bytes FROM duckdb_memory() WHERE tag = 'BASE_TABLE'";
+        if (Number((await connection.runAndReadAll(cached)).value(0, 0)) < MOST_CACHED_BYTES) return;
+        // Where indexes alone need more, this fails once it has dropped what it can.
+        await connection.run(`SET memory_limit = '${MOST_CACHED_BYTES / 2}B'`).catch(() => {});
+        await connection.run("RESET memory_limit");
+      } finally {
+        connection.closeSync();
+      }
+    });
   }
 
   leave(user: object): Promise<void> {
@@ -62,8 +91,11 @@ export class DatabaseFile {
   }
 
   async #closeForWriter(): Promise<void> {
-    if (this.#connections.size === 0) return this.#close();
-    throw transientError("database_busy", `${this.#path} is being read by a query.`, "Wait until the query ends.");
+    if (this.#connections.values().some((purpose) => purpose === "query")) {
+      throw transientError("database_busy", `${this.#path} is being read by a query.`, "Wait until the query ends.");
+    }
+    while (this.#connections.size > 0) await this.#disconnected.wait();
+    await this.#close();
   }
 
   async #close(): Promise<void> {

@@ -53,6 +53,12 @@ function tryFraming(framing: Framing, sample: Buffer, final: boolean, judge: Jud
   };
 }
 
+/** Whether a framing reads all of several records with no doubt at all. */
+export function fitsPerfectly(framing: Framing, sample: Buffer, final: boolean, judge: Judge): boolean {
+  const { fits, doubt, records } = tryFraming(framing, sample, final, judge);
+  return fits && doubt === 0 && records.starts.length > 1;
+}
+
 export const isConvincing = (trial: Trial): boolean =>
   !trial.waiting && (trial.doubt < 0.5 || trial.records.starts.length > 10);
 

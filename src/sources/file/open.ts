@@ -1,5 +1,5 @@
-import type { BigIntStats } from "node:fs";
-import { open } from "node:fs/promises";
+import { type BigIntStats, closeSync, fstatSync, openSync, read } from "node:fs";
+import { promisify } from "node:util";
 import { failure, messageOf } from "../../errors.ts";
 import type { Stored } from "../stream/input.ts";
 
@@ -20,8 +20,9 @@ export const unreadable =
 
 /** Reads as far as the file reached when it was opened, and from the same file even if it is renamed meanwhile. */
 export async function openFile(path: string): Promise<Stored> {
-  const file = await open(path).catch(unreadable(path));
-  const stats = await file.stat({ bigint: true });
+  // Only reads go through the thread pool. For small files, each trip there costs more than the call itself.
+  const file = await Promise.try(() => openSync(path, "r")).catch(unreadable(path));
+  const stats = fstatSync(file, { bigint: true });
   const size = Number(stats.size);
   let position = 0;
   return {
@@ -30,11 +31,11 @@ export async function openFile(path: string): Promise<Stored> {
     async read(into) {
       if (position === size) return 0;
       const length = Math.min(into.length, size - position);
-      const { bytesRead } = await file.read(into, 0, length, position).catch(unreadable(path));
+      const { bytesRead } = await promisify(read)(file, into, 0, length, position).catch(unreadable(path));
       position += bytesRead;
       return bytesRead;
     },
     rewind: () => void (position = 0),
-    close: () => file.close(),
+    close: () => closeSync(file),
   };
 }

@@ -1,5 +1,5 @@
 import { failure, usageError } from "../../errors.ts";
-import { bestFramings, isConvincing, type Judge, type Trial } from "../../protobuf/framing/auto.ts";
+import { bestFramings, fitsPerfectly, isConvincing, type Judge, type Trial } from "../../protobuf/framing/auto.ts";
 import { findFrames } from "../../protobuf/framing/index.ts";
 import { FRAMINGS, type Framing } from "../../protobuf/options.ts";
 import type { Decoder } from "../../table/batch.ts";
@@ -79,7 +79,13 @@ export async function chooseFraming(
     const known = framingInLedger(content, history);
     if (known && framings.includes(known)) return { framing: known };
     const over = content.ended && !content.growing;
-    best = bestFramings(framings, content.bytes, over, await chooser.judge());
+    const judge = await chooser.judge();
+    // A table's inputs are mostly framed alike, and thousands of them should not each try every framing.
+    const usual = framings.find(
+      (each) => history.framings.has(each) && fitsPerfectly(each, content.bytes, over, judge),
+    );
+    if (usual) return { framing: usual };
+    best = bestFramings(framings, content.bytes, over, judge);
     if (best && !over && content.bytes.length < SAMPLE_BYTES && !showsEarly(best, content, chooser)) best = undefined;
     if (!best && content.ended) return undefined;
   }

@@ -58,8 +58,9 @@ export function isPartOf(earlier: Pick<Range, "start" | "end" | "digest" | "deta
 
 /** A quick test of whether an input's first range may agree with content that starts with `head`. */
 export function mayAgreeWith(head: Buffer): (first: Range) => boolean {
-  const { details } = fingerprint(createHash("sha256"), head, false);
+  let details: string | undefined;
   return (first) => {
+    details ??= fingerprint(createHash("sha256"), head, false).details;
     // Each short hash covers all before it, so the last that both have speaks for the rest.
     const end = Math.min(details.length, first.details.length - Number(isOpen(first)));
     let at = Math.max(0, end - SHORT_DIGITS);
