@@ -8,17 +8,37 @@ type Flags = Record<string, unknown>;
 const flagOf = ({ path }: OptionInfo) => `--${path.at(-1)!.replaceAll("_", "-")}`;
 const valueOf = (flags: Flags, option: OptionInfo) => flags[new Option(flagOf(option)).attributeName()];
 
-function optionOf(info: OptionInfo): Option {
-  const { kind, choices, required, meta } = info;
-  const placeholder = { text: meta.path ? "path" : "text", number: "n", choice: "name", map: "key=value" };
-  const value = kind === "boolean" ? "" : ` <${placeholder[kind === "list" ? "text" : kind]}>`;
+/** An option of one type of entry. */
+interface Use {
+  type?: string;
+  info: OptionInfo;
+}
+
+const typesOf = (uses: Use[]) => uses.map(({ type }) => type).join(", ");
+
+function meaningOf({ kind, required, description, default: usual }: OptionInfo): string {
   const notes = [
     required && "required",
     (kind === "list" || kind === "map") && "repeatable",
-    (typeof info.default === "string" || typeof info.default === "number") && `default: ${info.default}`,
+    (typeof usual === "string" || typeof usual === "number") && `default: ${usual}`,
   ].filter(Boolean);
-  const description = info.description + (notes.length > 0 ? ` (${notes.join(", ")})` : "");
-  const option = new Option(flagOf(info) + value, description);
+  return description + (notes.length > 0 ? ` (${notes.join(", ")})` : "");
+}
+
+/** Where the types that share a flag mean different things by it, each meaning comes after its types. */
+function descriptionOf(uses: Use[]): string {
+  const meanings = [...Map.groupBy(uses, ({ info }) => meaningOf(info))];
+  if (meanings.length === 1) return meanings[0][0];
+  return meanings.map(([meaning, sharing]) => `For ${typesOf(sharing)}: ${meaning}`).join(". ");
+}
+
+function optionOf(uses: Use[]): Option {
+  const [{ info }] = uses;
+  const { kind, meta } = info;
+  const choices = info.choices && [...new Set(uses.flatMap((use) => use.info.choices ?? []))];
+  const placeholder = { text: meta.path ? "path" : "text", number: "n", choice: "name", map: "key=value" };
+  const value = kind === "boolean" ? "" : ` <${placeholder[kind === "list" ? "text" : kind]}>`;
+  const option = new Option(flagOf(info) + value, descriptionOf(uses));
   if (choices) return option.choices(choices);
   if (kind === "list") return option.argParser(info.path[0] === "dedup" ? commaList : repeated);
   return kind === "map" ? option.argParser(repeated) : option;
@@ -32,9 +52,8 @@ export async function addEntryFlags(add: Command, section: Section): Promise<voi
     add.addOption(new Option("--type <name>", "needed only if the flags leave it open").choices(types));
   const uses = kinds.flatMap(({ type, options }) => options.map((info) => ({ type, info })));
   for (const shared of Map.groupBy(uses, ({ info }) => flagOf(info)).values()) {
-    const choices = shared[0].info.choices && [...new Set(shared.flatMap(({ info }) => info.choices ?? []))];
-    const option = optionOf({ ...shared[0].info, choices });
-    add.addOption(types.length > 0 ? option.helpGroup(`For ${shared.map(({ type }) => type).join(", ")}:`) : option);
+    const option = optionOf(shared);
+    add.addOption(types.length > 0 ? option.helpGroup(`For ${typesOf(shared)}:`) : option);
   }
 }
 

@@ -13,6 +13,15 @@ test.each([[[]], [["load"]], [["query"]], [["rejects", "list"]]])("%j --help has
   expect(await dlt([...command, "--help"])).toMatchObject({ code: 0, stdout: expect.stringContaining("Examples:") });
 });
 
+test("a flag that types share has each type's meaning, and one meaning where they agree", async () => {
+  const help = (await dlt(["sources", "add", "--help"])).stdout.replace(/\s+/g, " ");
+  expect(help).toContain(
+    "--columns <key=value> For kyve: Further columns, which hooks fill (repeatable). " +
+      "For file, http, command, kafka: Types for fields,",
+  );
+  expect(help).toContain("--flatten Turn nested messages");
+});
+
 test.each([
   [["lod"], "Unknown command 'lod'.\n(Did you mean load?)"],
   [["load", "--bogus"], "Unknown option '--bogus'."],
