@@ -21,17 +21,20 @@ export class DltError extends Error implements ErrorReport {
   readonly kind: ErrorKind;
   readonly code: string;
   readonly hint: string;
+  /** How long the server asked to be left alone. */
+  readonly retryAfterMs: number;
 
-  constructor({ kind, code, message, hint }: ErrorReport) {
+  constructor({ kind, code, message, hint }: ErrorReport, retryAfterMs = 0) {
     super(message);
     this.kind = kind;
     this.code = code;
     this.hint = hint;
+    this.retryAfterMs = retryAfterMs;
   }
 }
 
-const ofKind = (kind: ErrorKind) => (code: string, message: string, hint: string) =>
-  new DltError({ kind, code, message, hint });
+const ofKind = (kind: ErrorKind) => (code: string, message: string, hint: string, retryAfterMs?: number) =>
+  new DltError({ kind, code, message, hint }, retryAfterMs);
 
 export const usageError = ofKind("usage");
 export const transientError = ofKind("transient");

@@ -7,7 +7,10 @@ const LONGEST_WAIT_MS = 15_000;
 
 export type Retry = <T>(work: () => Promise<T>) => Promise<T>;
 
-/** Repeats work that fails transiently, with backoff, until `patienceMs` has passed since its first failure. */
+/**
+ * Repeats work that fails transiently until `patienceMs` has passed since its first failure. It backs off, for longer
+ * if the server asks.
+ */
 export function retrier(patienceMs: (error: ErrorReport) => number, signal: AbortSignal, emit: Emit): Retry {
   return async (work) => {
     let firstFailure: number | undefined;
@@ -21,7 +24,7 @@ export function retrier(patienceMs: (error: ErrorReport) => number, signal: Abor
         if (left <= 0) throw error;
         signal.throwIfAborted();
         const backoff = Math.min(FIRST_WAIT_MS * 2 ** (attempt - 1), LONGEST_WAIT_MS);
-        const waitMs = Math.ceil(Math.min(backoff * (0.75 + Math.random() / 2), left));
+        const waitMs = Math.ceil(Math.min(Math.max(backoff * (0.75 + Math.random() / 2), error.retryAfterMs), left));
         emit({ type: "retry", error: reportOf(error), attempt, waitMs });
         await sleep(waitMs, undefined, { signal });
       }

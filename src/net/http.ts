@@ -7,6 +7,8 @@ export { displayUrl };
 const MAX_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
 const DEFAULT_STALL_MS = 30_000;
+/** One wrong `Retry-After` must not put a stream to sleep for good. */
+const LONGEST_RETRY_AFTER_MS = 3_600_000;
 /** A body that brings less than this while we wait `stallMs` for it has stalled. */
 const LEAST_PROGRESS_BYTES = 4096;
 /** Headers that another origin may see. Any other may be a credential. */
@@ -45,7 +47,7 @@ export async function get(url: string, options: GetOptions): Promise<Reply> {
       return { status, headers: response.headers, body: readBody(response, target, options), discard };
     }
     discard();
-    if (!REDIRECTS.includes(status) || !response.headers.location) throw statusError(target, status);
+    if (!REDIRECTS.includes(status) || !response.headers.location) throw statusError(target, status, response.headers);
     const next = httpUrl(response.headers.location, target);
     if (next.origin !== target.origin) {
       headers = Object.fromEntries(Object.entries(headers).filter(([name]) => PUBLIC_HEADERS.test(name)));
@@ -129,10 +131,21 @@ async function* readBody(response: IncomingMessage, url: URL, options: GetOption
   }
 }
 
-function statusError(url: URL, status: number): DltError {
+/** `Retry-After` is a number of seconds or a date. Anything else asks for no wait. */
+function retryAfterMs({ "retry-after": asked = "" }: IncomingHttpHeaders): number {
+  const ms = /^[\d.]+$/.test(asked) ? Number(asked) * 1000 : Date.parse(asked) - Date.now();
+  return ms > 0 ? Math.min(ms, LONGEST_RETRY_AFTER_MS) : 0;
+}
+
+function statusError(url: URL, status: number, headers: IncomingHttpHeaders): DltError {
   const message = `${displayUrl(url.href)} answered ${status} ${http.STATUS_CODES[status] ?? ""}`.trim() + ".";
   if (status >= 500 || status === 408 || status === 429) {
-    return transientError("http_unavailable", message, "The server is busy or down. Try again later.");
+    return transientError(
+      "http_unavailable",
+      message,
+      "The server is busy or down. Try again later.",
+      retryAfterMs(headers),
+    );
   }
   const denied = status === 401 || status === 403 || status === 407;
   return failure("http_status", message + proxyNote(url), denied ? "Check the credentials." : "Check the URL.");

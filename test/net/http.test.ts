@@ -32,6 +32,18 @@ test.each([
 });
 
 test.each([
+  ["7", 7000],
+  ["999999999", 3_600_000],
+  ["Fri, 01 Jan 2100 00:00:00 GMT", 3_600_000],
+  ["Sat, 01 Jan 2000 00:00:00 GMT", 0],
+  ["-5", 0],
+  ["soon", 0],
+])("Retry-After: %s asks for %i ms", async (asked, retryAfterMs) => {
+  const url = await serve((_, response) => response.writeHead(429, { "retry-after": asked }).end());
+  await expect(text(url)).rejects.toMatchObject({ kind: "transient", retryAfterMs });
+});
+
+test.each([
   ["before the headers", () => {}],
   ["in the body", (response) => response.write("a")],
   [

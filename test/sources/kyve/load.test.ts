@@ -120,6 +120,20 @@ describe("gateways", () => {
     expect(await db.numbers(HEIGHTS)).toEqual([1, 2, 3]);
   });
 
+  test("its Retry-After is waited for, but not past the run's patience", async () => {
+    const [pool, db] = [await servePool(blockBundles(1, 1)), await database("postgres")];
+    async function waitAfter(seconds, options) {
+      pool.fault = (_, response) => (
+        (pool.fault = undefined),
+        response.writeHead(429, { "retry-after": seconds }).end()
+      );
+      const { events } = await db.load(pool.source("height"), { force: true, ...options });
+      return events.find((event) => event.type === "retry").waitMs;
+    }
+    expect(await waitAfter(1)).toBe(1000);
+    expect(await waitAfter(600, { patienceMs: 500 })).toBeLessThanOrEqual(500);
+  });
+
   test("a dead one gives way to the next, which may redirect", async () => {
     const [pool, db] = [await servePool(blockBundles(3, 1)), await database("postgres")];
     const dead = await serve((_, response) => response.writeHead(404).end());
