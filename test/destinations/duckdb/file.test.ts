@@ -58,6 +58,16 @@ test("a writer can join a reader, once its query has ended", async () => {
   expect(await contents(reader)).toEqual([["1"]]);
 });
 
+test("a writer waits for a reader's own statement, such as a look at the ledger", async () => {
+  const config = configFor();
+  await (await created(config, ID)).close();
+  const [reader, writer] = [await open(config, "t", { readOnly: true }), await open(config)];
+  const look = reader.run("SELECT count(*) AS n FROM range(3000000) WHERE hash(range) IS NOT NULL");
+  await load(writer, [[[1]]]);
+  expect(await look).toEqual([{ n: 3_000_000n }]);
+  expect(await contents(reader)).toEqual([["1"]]);
+});
+
 test("waiting for another writer of the table ends at the timeout, and other tables do not wait", async () => {
   const config = configFor();
   const first = await created(config, ID);
