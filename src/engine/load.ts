@@ -19,7 +19,7 @@ export async function load(connection: Connection, options: LoadOptions = {}): P
     const target = await forgetIfEmptied(await surveyTarget(session));
     for (const message of target.plan.notices) session.emit({ type: "notice", level: "warning", message });
     await transfer(target, (pass) => unlessStray(session.source.units(pass), target), selection);
-    await selection.poller?.release();
+    await selection.snapshots?.release();
     // An input with no records still gives a table to query.
     if (target.table === EMPTY_TABLE) await prepareTables(target);
   });

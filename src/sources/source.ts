@@ -6,7 +6,6 @@ import type { Records } from "../table/batch.ts";
 import { recordsOf } from "../table/records.ts";
 import type { Field } from "../table/types.ts";
 import type { DecoderRecipe } from "./decoders.ts";
-import type { Poller } from "./http/poller.ts";
 
 /** A range of an input with its records. It commits whole or not at all, and after every unit before it. */
 export interface Unit {
@@ -54,6 +53,12 @@ export function emptyUnit(range: Range): Unit {
   return { range, records: recordsOf([], []), receivedAt: Date.now(), storedBytes: 0, progress: 0 };
 }
 
+/** Snapshots of a source that were fetched ahead of a pass, and are kept until they are committed. */
+export interface Snapshots {
+  /** Lets go of those that the latest pass has read. Call it once all that the pass gave is committed. */
+  release(): Promise<void>;
+}
+
 /** What the user asked of one pass. */
 export interface Selection {
   force?: boolean;
@@ -65,8 +70,8 @@ export interface Selection {
   lowestBundleId?: number;
   /** Under `sync`: a stream is to be read as it comes, until the pass is stopped. */
   follow?: boolean;
-  /** Under `sync`: what has been fetching an http source's URLs. The pass loads what it has brought. */
-  poller?: Poller;
+  /** Under `sync`: the pass loads these, and a changed input is the next snapshot, not an edit. */
+  snapshots?: Snapshots;
   /** This process takes only its share of the bundles or inputs. `index` counts from 0. */
   shard?: { index: number; count: number };
   /** With `force`: only units of these ranges will be used, so the source need not fetch others. */

@@ -50,7 +50,7 @@ export function passesOf(
     const result = await runAlone({ config, name }, { signal, listener }, async () => {
       if (isFirst) isStale = !(await look());
       isFirst = false;
-      return load(connection, { force: forcedLeft > 0, follow: true, poller, signal, listener: watch });
+      return load(connection, { force: forcedLeft > 0, follow: true, snapshots: poller, signal, listener: watch });
     }).catch((error) => {
       if (commits > before) spendForce();
       throw error;

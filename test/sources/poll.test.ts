@@ -35,9 +35,9 @@ async function polling(kind, options = {}) {
     poller.stop();
     return poller.poll();
   }
-  const pass = () => db.load(source, { poller, settings: { ingestTime: "seen" } });
+  const pass = () => db.load(source, { snapshots: poller, settings: { ingestTime: "seen" } });
   const tick = (body) => poll(body).then(pass);
-  const stream = () => start(db, source, { poller });
+  const stream = () => start(db, source, { snapshots: poller });
   return { db, feed, source, spool, problems, restart, poll, pass, tick, stream };
 }
 

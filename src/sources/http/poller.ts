@@ -1,6 +1,6 @@
 import { DltError, reportOf } from "../../errors.ts";
 import type { Emit } from "../../events.ts";
-import type { Unit } from "../source.ts";
+import type { Snapshots, Unit } from "../source.ts";
 import type { Input } from "../stream/input.ts";
 import { Stamps } from "../stream/stamps.ts";
 import type { Sweep } from "../stream/sweep.ts";
@@ -13,7 +13,7 @@ const DEFAULT_SPOOL_MIB = 1024;
 const SAME_TICK_MS = 500;
 
 /** Fetches a source's URLs whether or not the destination is there, and keeps the bodies until they are committed. */
-export class Poller {
+export class Poller implements Snapshots {
   readonly #feeds: Feed[];
   readonly #backlog: Backlog;
   /** The bodies that the latest pass has given all the units of. */
@@ -81,7 +81,6 @@ export class Poller {
     sweep.endRound();
   }
 
-  /** Call it once all that `units` gave is committed. */
   async release(): Promise<void> {
     for (const name of this.#given) await this.#backlog.remove(name);
     this.#given.clear();

@@ -5,6 +5,7 @@ import type { StreamOptions } from "../stream/options.ts";
 import { openStream } from "../stream/source.ts";
 import { inBrief } from "../stream/words.ts";
 import { download } from "./download.ts";
+import { Poller } from "./poller.ts";
 import { addressOf, sourceAddressOf, type UrlOptions, urlsOf } from "./urls.ts";
 
 /** A feed adds an input to the ledger with each snapshot, for ever. */
@@ -22,7 +23,7 @@ export function openUrls(options: StreamOptions & UrlOptions, context: SourceCon
     label: inBrief(inputs.map(({ origin }) => origin)),
     address: sourceAddressOf(options),
     list: () => inputs,
-    live: (sweep) => sweep.pass.poller?.units(sweep),
+    live: (sweep) => (sweep.pass.snapshots instanceof Poller ? sweep.pass.snapshots.units(sweep) : undefined),
     mostRangesRead: MOST_RANGES_READ + inputs.length,
   });
 }

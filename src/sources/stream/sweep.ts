@@ -142,7 +142,6 @@ export class Sweep {
       return { framing };
     }
     const layout = this.#settings.layout(framing);
-    const polled = pass.poller !== undefined;
     const verdict = await settle({
       content,
       firstRecord: content.bytes.subarray(first.startOf(0), first.endOf(0)),
@@ -151,7 +150,7 @@ export class Sweep {
       layout,
       history,
       force: this.#force,
-      onChange: this.#settings.onChange ?? (polled ? "next" : "stop"),
+      onChange: this.#settings.onChange ?? (pass.snapshots ? "next" : "stop"),
       emit: pass.emit,
     });
     if (verdict.action === "skip") return { framing, known: verdict.known };
