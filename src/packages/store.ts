@@ -1,17 +1,14 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { CONFIG, isName, isVersion, NAME_RULE } from "../config/manifest.ts";
 import { quoted } from "../config/problem.ts";
+import { packagesFolder, VERSIONS } from "../config/pushed.ts";
 import { failure, messageOf, usageError } from "../errors.ts";
-import { dltHome } from "../home.ts";
-import { realPath } from "../real-path.ts";
 import type { Packed } from "./pack.ts";
 import { writeTree } from "./tree.ts";
 import { checkFormat, chooseVersion, FORMAT, inOrder, refuseChange } from "./versions.ts";
 
 const RECORD = "pushed.json";
-
-const root = () => join(dltHome(), "packages");
 
 export const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder).sort() : []);
 
@@ -24,16 +21,14 @@ export function checkName(name: string): void {
 /** Where a package's versions, history and log are. */
 export function homeOf(name: string): string {
   checkName(name);
-  return join(root(), name);
+  return join(packagesFolder(), name);
 }
 
-const versionsFolder = (name: string): string => join(homeOf(name), "versions");
+const versionsFolder = (name: string): string => join(homeOf(name), VERSIONS);
 export const configOf = (name: string, version: string): string => join(versionsFolder(name), version, CONFIG);
-export const isPushedConfig = (name: string, config: string): boolean =>
-  dirname(dirname(config)) === realPath(versionsFolder(name));
 export const versionsOf = (name: string): string[] => inOrder(namesIn(versionsFolder(name)).filter(isVersion));
 export const storedNames = (): string[] =>
-  namesIn(root()).filter((name) => isName(name) && versionsOf(name).length > 0);
+  namesIn(packagesFolder()).filter((name) => isName(name) && versionsOf(name).length > 0);
 
 export function readRecord<Record>(path: string): Record {
   let record: Record & { format?: unknown };

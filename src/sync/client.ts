@@ -1,6 +1,7 @@
 import { connect } from "node:net";
 import type { Connection } from "../config/connection.ts";
 import { manifestBeside } from "../config/manifest.ts";
+import { isPushedConfig } from "../config/pushed.ts";
 import type { QueryResult } from "../destinations/destination.ts";
 import { type DestinationConfig, lockedFilesOf } from "../destinations/index.ts";
 import { inspect } from "../engine/inspect.ts";
@@ -9,7 +10,6 @@ import { listRejects } from "../engine/rejects.ts";
 import { DltError, transientError } from "../errors.ts";
 import type { Standing } from "../events.ts";
 import type { StoredReject } from "../ledger/entry.ts";
-import { isPushedConfig } from "../packages/store.ts";
 import { realPath } from "../real-path.ts";
 import { lineOf, linesOf, type Reply, type Request } from "./protocol.ts";
 import { runningSyncs, type SyncInfo } from "./registry.ts";

@@ -56,7 +56,7 @@ async function runAdd(section: Section, { args: [name], flags, mode }: Call): Pr
   // Where the pools are does not say which one, so these two flags leave the questions to be asked.
   const { config, endpoint, gateways, ...others } = flags as Call["flags"] & Network;
   if (canAsk(mode) && Object.keys(others).length === 0) {
-    const { runAddWizard } = await import("../wizard/run.ts");
+    const { runAddWizard } = await import("./wizard.ts");
     return runAddWizard(section, { config, name, endpoint, gateways });
   }
   if (name === undefined) {

@@ -3,7 +3,7 @@ import { action, engine, examples, type Invocation, repeated } from "../command.
 import { canAsk } from "../output/mode.ts";
 import { printable } from "../output/printable.ts";
 import type { Outcome } from "../output/result.ts";
-import { checkNetwork, runWizard } from "../wizard/run.ts";
+import { checkNetwork, runWizard } from "./wizard.ts";
 
 interface InitFlags {
   yes?: boolean;

@@ -4,7 +4,7 @@ import { EXIT } from "../exit-codes.ts";
 import { interruptible } from "../interrupt.ts";
 import { canAsk, canTakeOver, modeOf } from "../output/mode.ts";
 import type { Outcome } from "../output/result.ts";
-import { runWizard } from "../wizard/run.ts";
+import { runWizard } from "./wizard.ts";
 
 interface MonitorFlags {
   all?: boolean;

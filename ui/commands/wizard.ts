@@ -1,12 +1,12 @@
 import type { Network, Section } from "../../src/index.ts";
 import { engine } from "../command.ts";
-import { runLoad } from "../commands/load.ts";
 import { EXIT } from "../exit-codes.ts";
 import { printable } from "../output/printable.ts";
 import type { Outcome } from "../output/result.ts";
 import { shellQuoted } from "../output/shell.ts";
 import { print } from "../output/streams.ts";
-import type { Form } from "./form.ts";
+import type { Form } from "../wizard/form.ts";
+import { runLoad } from "./load.ts";
 
 interface WizardOptions extends Network {
   /** The --config flag. */
@@ -38,10 +38,10 @@ export async function checkNetwork(network: Network): Promise<void> {
 
 /** Asks for a first config on the terminal, saves it, and loads if the user wants that. */
 export async function runWizard({ config, ...network }: WizardOptions = {}): Promise<Outcome> {
-  const { converse } = await import("./screen.tsx");
+  const { converse } = await import("../wizard/screen.tsx");
   const stages = [...STAGES.sources, ...STAGES.destinations, "Schedule", "Review"];
   const saved = await converse({ title: "dlt init", stages }, async () => {
-    const [{ newConfigPath }, { initFlow }] = await Promise.all([engine(), import("./flows.ts")]);
+    const [{ newConfigPath }, { initFlow }] = await Promise.all([engine(), import("../wizard/flows.ts")]);
     await checkNetwork(network);
     const path = newConfigPath(config);
     return (ask) => initFlow(ask, path, network);
@@ -71,8 +71,8 @@ export async function runAddWizard(
 ): Promise<Outcome> {
   const [{ assertNameFree, findConfig, ownConfigPath }, { addFlow }, { converse }] = await Promise.all([
     engine(),
-    import("./flows.ts"),
-    import("./screen.tsx"),
+    import("../wizard/flows.ts"),
+    import("../wizard/screen.tsx"),
   ]);
   await checkNetwork(network);
   const path = findConfig(config) ?? ownConfigPath();
