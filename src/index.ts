@@ -10,6 +10,7 @@ export type { Counts, Listener, Measure, Standing } from "./events.ts";
 export { displayUrl } from "./net/url.ts";
 export { advance, fractionOf, NO_PROGRESS, paceOf, type Progress } from "./progress.ts";
 export type { Span } from "./spans.ts";
+export { shortened } from "./text.ts";
 export type { Damage } from "./verify/damage.ts";
 
 // Finding and editing a config

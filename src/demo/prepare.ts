@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
-import { mkdir, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Connection } from "../config/connection.ts";
 import { oneShotConnection } from "../config/one-shot.ts";
 import { failure, messageOf } from "../errors.ts";
 import { dltHome } from "../home.ts";
 import { MIB } from "../limits.ts";
+import { writeWhole } from "../write-whole.ts";
 import { CALL_DEFINITION, madeUpCalls } from "./calls.ts";
 
 const PIECE_BYTES = MIB;
@@ -31,21 +31,13 @@ async function* encodedCalls(): AsyncGenerator<Uint8Array> {
   yield writer.finish();
 }
 
-/** A file that is there stays as it is. A new one appears whole or not at all. */
-async function writeIfMissing(path: string, content: string | AsyncIterable<Uint8Array>): Promise<void> {
-  if (existsSync(path)) return;
-  await writeFile(`${path}.part`, content);
-  await rename(`${path}.part`, path);
-}
-
 /** Writes calls.proto and calls.pb in dlt's own folder, and gives the connection that loads them into calls.duckdb. */
 export async function prepareDemo(): Promise<Connection> {
   const directory = join(dltHome(), "demo");
   const [proto, data, to] = ["calls.proto", "calls.pb", "calls.duckdb"].map((name) => join(directory, name));
   try {
-    await mkdir(directory, { recursive: true });
-    await writeIfMissing(proto, CALL_DEFINITION);
-    await writeIfMissing(data, encodedCalls());
+    if (!existsSync(proto)) await writeWhole(proto, CALL_DEFINITION);
+    if (!existsSync(data)) await writeWhole(data, encodedCalls());
   } catch (error) {
     const message = `Cannot write the demo's data in ${directory}: ${messageOf(error)}`;
     throw failure("demo_unwritable", message, "Set DLT_HOME to a folder that you can write to.");

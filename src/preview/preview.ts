@@ -8,6 +8,7 @@ import { checkSelection } from "../sources/selection.ts";
 import type { Selection } from "../sources/source.ts";
 import type { Mapping } from "../table/plan.ts";
 import type { ColumnType, Declaration } from "../table/types.ts";
+import { startOf } from "../text.ts";
 import { type Sample, takeSample } from "./sample.ts";
 import { suggestTypes } from "./suggest.ts";
 
@@ -112,7 +113,7 @@ function columnOf({ source, destination, plan }: Target, mapping: Mapping, texts
   // A column that the table has, or that the user has typed, is settled.
   const isNew = plan.change.columns.some((column) => destination.fold(column.name) === name);
   const isOpen = isNew && !mapping.declared && field?.sourceType === "string";
-  const samples = [...new Set(texts.map((text) => text.slice(0, LONGEST_SAMPLE)))].slice(0, SAMPLES_A_COLUMN);
+  const samples = [...new Set(texts.map((text) => startOf(text, LONGEST_SAMPLE)))].slice(0, SAMPLES_A_COLUMN);
   return {
     name,
     sourceType: field?.sourceType ?? "",

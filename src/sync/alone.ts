@@ -18,10 +18,10 @@ export async function runAlone(
   if (!release) return { ...NOT_BEGUN };
   try {
     const result = await pass();
-    if (!result.interrupted) remember(key, { lastSuccess: new Date().toISOString() });
+    if (!result.interrupted) await remember(key, { lastSuccess: new Date().toISOString() });
     return result;
   } catch (error) {
-    remember(key, { lastError: { ...reportOf(error), time: new Date().toISOString() } });
+    await remember(key, { lastError: { ...reportOf(error), time: new Date().toISOString() } });
     throw error;
   } finally {
     release();

@@ -1,8 +1,9 @@
 import { hash } from "node:crypto";
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { dltHome } from "../home.ts";
 import { realPath } from "../real-path.ts";
+import { writeWhole } from "../write-whole.ts";
 import type { History } from "./state.ts";
 
 /** What makes two runs the same connection on one machine. */
@@ -26,12 +27,9 @@ export function recall(key: ConnectionKey): History {
   }
 }
 
-export function remember(key: ConnectionKey, news: Partial<History>): void {
-  const path = stateFile(key, ".json");
+export async function remember(key: ConnectionKey, news: Partial<History>): Promise<void> {
   try {
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    writeFileSync(`${path}.new`, JSON.stringify({ ...recall(key), ...news }));
-    renameSync(`${path}.new`, path);
+    await writeWhole(stateFile(key, ".json"), JSON.stringify({ ...recall(key), ...news }));
   } catch {
     // Only `status` reads this, and a home that cannot be written to must not stop a load.
   }

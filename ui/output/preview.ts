@@ -1,5 +1,5 @@
 import { styleText } from "node:util";
-import type { Preview, PreviewColumn, TableOutlook } from "../../src/index.ts";
+import { type Preview, type PreviewColumn, shortened, type TableOutlook } from "../../src/index.ts";
 import { printable, printableLines } from "./printable.ts";
 import { Table } from "./table.ts";
 import { count, counted } from "./units.ts";
@@ -56,8 +56,7 @@ export function rowLines({ columns, rows }: Preview, width: number): { lines: st
   if (rows.length === 0) return { lines: [] };
   const headings = columns.map(({ name, kind }) => ({ name, numeric: kind === "number" }));
   const table = new Table(headings, width);
-  const short = (text: string | null) =>
-    text && text.length > LONGEST_CELL ? `${text.slice(0, LONGEST_CELL)}…` : text;
+  const short = (text: string | null) => text && shortened(text, LONGEST_CELL);
   const lines = table.lines(rows.map((row) => row.map(short)));
   return { lines: [...heading("First rows"), ...lines], leftOut: table.leftOut() };
 }

@@ -1,4 +1,5 @@
 import { DltError, messageOf, type ErrorKind } from "../../errors.ts";
+import { shortened } from "../../text.ts";
 
 /** What the server, the driver or the socket said. The server's `code` is an SQLSTATE. */
 interface Report {
@@ -46,7 +47,7 @@ const LONGEST_TEXT = 400;
 
 /** The server quotes data in its messages, so they are cut short and their control characters escaped. */
 export function printable(text: string): string {
-  const cut = text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT).toWellFormed()}…` : text;
+  const cut = shortened(text, LONGEST_TEXT);
   return cut.replace(/\p{Cc}/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`);
 }
 
@@ -70,9 +71,8 @@ export function translate(error: unknown, address: string, connecting = false): 
   const cause = reportFrom(error);
   const rule = RULES.find(([pattern]) => pattern.test(`${cause.code} ${cause.message}`));
   const [, kind, code, hint] = rule ?? (connecting ? WHILE_CONNECTING : OTHERWISE);
-  const message = printable(
-    `${connecting ? "Cannot connect to Postgres" : "Postgres"} at ${address}: ${cause.message}`,
-  );
+  const said = cause.message.replace(/(?<![.?!])$/, ".");
+  const message = printable(`${connecting ? "Cannot connect to Postgres" : "Postgres"} at ${address}: ${said}`);
   return Object.defineProperty(new PostgresError({ kind, code, message, hint }), "cause", { value: cause });
 }
 

@@ -1,20 +1,13 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { ConnectionOptions } from "node:tls";
-import { messageOf, usageError } from "../../errors.ts";
+import { usageError } from "../../errors.ts";
+import { readPem } from "../../net/pem.ts";
 import type { Keywords } from "./connection-string.ts";
 
 /** One way to connect: in plain text, with TLS if the server offers it, or with TLS only. */
 export type Tls = false | "prefer" | ConnectionOptions;
-
-function readPem(keyword: string, path: string | undefined): Buffer | undefined {
-  try {
-    return path === undefined ? undefined : readFileSync(path);
-  } catch (error) {
-    throw usageError("bad_tls_file", `Cannot read ${keyword}: ${messageOf(error)}.`, "Give the path of a PEM file.");
-  }
-}
 
 /** The ways to try, in order, by libpq's meanings of `sslmode`. */
 export function tlsAttempts(keywords: Keywords): Tls[] {

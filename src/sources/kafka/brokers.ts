@@ -1,21 +1,13 @@
-import { readFileSync } from "node:fs";
 import { type API, Connection, type ConnectionOptions, parseBroker, ResponseError } from "@platformatic/kafka";
-import { messageOf, usageError } from "../../errors.ts";
+import { usageError } from "../../errors.ts";
+import { readPem } from "../../net/pem.ts";
 import { brokerError } from "./errors.ts";
 import type { KafkaOptions } from "./spec.ts";
 
 const MECHANISMS = { plain: "PLAIN", "scram-sha-256": "SCRAM-SHA-256", "scram-sha-512": "SCRAM-SHA-512" } as const;
 
-function readPem(path: string | undefined): Buffer | undefined {
-  try {
-    return path === undefined ? undefined : readFileSync(path);
-  } catch (error) {
-    throw usageError("kafka_tls", `Cannot read ${path}: ${messageOf(error)}.`, "Check the tls_ files.");
-  }
-}
-
 function settingsOf({ tls, tls_ca, tls_cert, tls_key, ...options }: KafkaOptions): ConnectionOptions {
-  const [ca, cert, key] = [tls_ca, tls_cert, tls_key].map(readPem);
+  const [ca, cert, key] = [readPem("tls_ca", tls_ca), readPem("tls_cert", tls_cert), readPem("tls_key", tls_key)];
   const { sasl_username: username, sasl_password: password, sasl_mechanism: mechanism } = options;
   if (!username !== !password) {
     throw usageError("kafka_sasl", "`sasl_username` and `sasl_password` go together.", "Give both, or neither.");

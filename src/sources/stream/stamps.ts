@@ -1,7 +1,8 @@
-import { hash, randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { hash } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import type { Range } from "../../ledger/entry.ts";
+import { writeWhole } from "../../write-whole.ts";
 
 /** The last range of the input that was found at an address. */
 export interface Stamped extends Pick<Range, "input" | "start" | "end" | "digest" | "details"> {
@@ -57,11 +58,8 @@ export class Stamps {
     const text = JSON.stringify(this.#now);
     if (text === JSON.stringify(this.#before)) return;
     this.#before = { ...this.#now };
-    const draft = `${this.#path}.${randomUUID()}`;
     try {
-      await mkdir(dirname(this.#path), { recursive: true });
-      await writeFile(draft, text);
-      await rename(draft, this.#path);
+      await writeWhole(this.#path, text);
     } catch {
       // Everything is read again next time.
     }

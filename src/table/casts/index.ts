@@ -1,4 +1,5 @@
 import { DltError, usageError } from "../../errors.ts";
+import { shortened } from "../../text.ts";
 import type { Faults } from "../batch.ts";
 import { textAt } from "../render.ts";
 import type { ColumnType, Declaration, TableColumn } from "../types.ts";
@@ -65,6 +66,6 @@ function shown(vector: Vector, row: number): string {
   const start = vector.starts[row];
   const head = vector.bytes.subarray(start, Math.min(vector.ends[row], start + 4 * SHOWN));
   const text = vector.type === "bytes" ? `\\x${head.toString("hex")}` : head.toString();
-  const short = text.length > SHOWN ? `${text.slice(0, SHOWN)}…` : text;
+  const short = shortened(text, SHOWN);
   return vector.type === "bytes" || vector.type === "decimal" ? short : JSON.stringify(short);
 }

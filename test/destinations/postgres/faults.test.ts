@@ -128,7 +128,11 @@ test("a missing privilege is a failure, and a table that lacks nothing needs onl
 
 test("a server that is away or has too many clients is transient", async () => {
   const away = `postgres://me:hunter2@127.0.0.1:${await freePort()}/db`;
-  await expect(open(away)).rejects.toMatchObject({ kind: "transient", code: "database_unreachable" });
+  await expect(open(away)).rejects.toMatchObject({
+    kind: "transient",
+    code: "database_unreachable",
+    message: expect.stringMatching(/^Cannot connect .*\d\.$/),
+  });
   const { url, sql } = await withTable("");
   const user = await userFor(url, sql, "CONNECTION LIMIT 1");
   await open(user.url);

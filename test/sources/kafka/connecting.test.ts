@@ -64,6 +64,6 @@ test.skipIf(!findProgram("openssl"))("TLS checks the broker's certificate, and c
   });
   expect(await failure({})).toMatchObject({ hint: expect.stringContaining("`tls`") });
   expect(await failure({ tls_ca: file })).toMatchObject({ hint: expect.stringContaining("`tls`") });
-  expect(await failure({ tls_ca: `${file}.gone` })).toMatchObject({ code: "kafka_tls" });
+  expect(await failure({ tls_ca: `${file}.gone` })).toMatchObject({ code: "bad_tls_file" });
   expect(await db.load(source({ tls_ca: file, tls_cert: file, tls_key: file }))).toMatchObject({ rows: 2 });
 });

@@ -1,0 +1,7 @@
+/** At most the first `most` code units of a text, without half of a surrogate pair at the end. */
+export const startOf = (text: string, most: number): string =>
+  text.slice(0, (text.codePointAt(most - 1) ?? 0) > 0xffff ? most - 1 : most);
+
+/** Cuts a text that is longer than `most`, and marks the cut. */
+export const shortened = (text: string, most: number): string =>
+  text.length > most ? `${startOf(text, most)}…` : text;
