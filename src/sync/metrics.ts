@@ -20,7 +20,7 @@ const GAUGES = {
   current_bundle_height: "The highest bundle id in the table",
   last_sync_duration: "Seconds that the last pass took",
   // dlt's own.
-  dlt_lag: "What the source has and the table lacks: bundles for KYVE, otherwise bytes",
+  dlt_lag: "What the source has and the table lacks: bundles for KYVE, offsets for Kafka, otherwise bytes",
   dlt_rows: "Rows in the table",
   dlt_rejects: "Records in _dlt_rejects",
   dlt_last_success_timestamp_seconds: "When a pass last succeeded",
