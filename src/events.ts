@@ -63,7 +63,7 @@ export type StageTimes = Record<`${Stage}Ms`, number>;
 
 /** What a load says while it runs. All of it is plain data. */
 export type LoadEvent =
-  | { type: "start"; source: string; destination: string; table: string }
+  | { type: "start"; source: string; destination: string; table: string; readOnly?: true }
   /** How much there is to do. `total` is null for a stream of unknown length. */
   | { type: "plan"; total: number | null; measure: Measure }
   /** Work in the plan that turned out to be loaded already. */

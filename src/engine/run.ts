@@ -40,7 +40,7 @@ export async function run(
   try {
     await againOnNewDefinition(emit, () =>
       withSession(connection, { readOnly, emit, signal, patienceMs }, (session) => {
-        emit({ type: "start", ...labelsOf(session) });
+        emit({ type: "start", ...labelsOf(session), ...(readOnly && { readOnly }) });
         return work(session);
       }),
     );

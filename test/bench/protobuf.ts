@@ -43,6 +43,16 @@ const server = await startPostgres();
 const { url, sql } = server;
 const path = join(folder, "messages.pb");
 
+/** Copies the finished rows of `t` into a table like it, in binary over one connection. */
+async function databaseAlone() {
+  const dump = join(server.folder, "rows.bin");
+  await sql.unsafe(`copy t to '${dump}' binary; create table alone (like t including indexes)`);
+  await sql.unsafe("checkpoint");
+  const started = performance.now();
+  await sql.unsafe(`copy alone from '${dump}' binary`);
+  return { seconds: (performance.now() - started) / 1000, megabytes: NaN };
+}
+
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(WORKLOADS)) {
   const { shape, framing = "varint", goal = 2, rows, dedup, dates, alter } = WORKLOADS[name];
   const { definition, message, columns, count } = shape;
@@ -64,12 +74,13 @@ for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys
     return checked(await timed(process.execPath, [join(import.meta.dirname, "plain-script.ts"), job]));
   }
 
-  const [dlt, peer, plain] = await race(() => ours({ dedup }), script, ...(dedup ? [() => ours({}, count)] : []));
+  const contenders = [() => ours({ dedup }), databaseAlone, script, ...(dedup ? [() => ours({}, count)] : [])];
+  const [dlt, database, peer, plain] = await race(...contenders);
   const [speed, cost] = [peer.seconds / dlt.seconds, dlt.seconds / (plain ?? dlt).seconds];
   report(
     speed >= goal && !(dlt.megabytes > MOST_MEGABYTES) && cost <= MOST_DEDUP_COST,
     `${name}: ${count} messages in ${dlt.seconds.toFixed(2)} s and ${dlt.megabytes.toFixed(0)} MB, ` +
-      `${speed.toFixed(1)}x the script (${peer.seconds.toFixed(2)} s; goal ${goal}x)` +
+      `${speed.toFixed(1)}x the script (${peer.seconds.toFixed(2)} s; goal ${goal}x); COPY alone takes ${database.seconds.toFixed(2)} s` +
       (plain ? `, ${cost.toFixed(1)}x the cost of a plain load (at most ${MOST_DEDUP_COST}x)` : ""),
   );
 }

@@ -29,6 +29,7 @@ const note = (level: Note["level"], text: string): Note => ({ level, text: print
 export function noteOf(event: EngineEvent): Note | undefined {
   switch (event.type) {
     case "start":
+      if (event.readOnly) return note("info", `Checking ${event.table} (${event.destination}) against ${event.source}`);
       return note("info", `Loading ${event.source} into ${event.table} (${event.destination})`);
     case "schema":
       return note("info", event.message);
