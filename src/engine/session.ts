@@ -54,10 +54,15 @@ export async function withSession<T>(
   try {
     const retry = retrier(({ code }) => (code === "lost_race" ? RACE_PATIENCE_MS : patienceMs), signal, emit);
     const run: RunSql = (...statement) => retry(() => destination.run(...statement));
-    return await use({ connection, source, destination, hooks, emit, signal, patienceMs, retry, run });
+    const result = await use({ connection, source, destination, hooks, emit, signal, patienceMs, retry, run });
+    await destination.close();
+    return result;
+  } catch (error) {
+    // What stopped the work, such as a full disk, may fail the close too, and is the better thing to report.
+    await destination.close().catch(() => {});
+    throw error;
   } finally {
     hooks?.close();
-    await destination.close();
   }
 }
 

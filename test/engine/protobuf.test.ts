@@ -1,3 +1,5 @@
+import { execFileSync } from "node:child_process";
+import { hash } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import protobuf from "protobufjs";
@@ -103,6 +105,16 @@ describe.each(DATABASES)("into %s", (kind) => {
     await expect(db.load(sourceOf(db, notes(1, 150)))).rejects.toMatchObject({ code: "nothing_fits" });
     expect([await db.count("_dlt_rejects"), await db.count("_dlt_loads where range_end > 0")]).toEqual([0, 0]);
   });
+});
+
+test("an error that fails the close too is reported as itself", async () => {
+  const db = await database("duckdb");
+  const random = ids(1, 3000).map((id) => note(id, hash("shake256", `${id}`, { outputLength: 2000 })));
+  const connection = db.connection(sourceOf(db, framed(random)));
+  const script = `import { load } from ${JSON.stringify(import.meta.resolve("../../src/index.ts"))};
+    await load(${JSON.stringify(connection)}, { threads: 0 }).catch(({ code }) => console.log(code));`;
+  const limited = ["-c", 'ulimit -f 4096; exec "$@"', "sh", process.execPath, "--input-type=module", "-e", script];
+  expect(execFileSync("sh", limited, { encoding: "utf8" })).toBe("disk_full\n");
 });
 
 describe("into Postgres", () => {

@@ -111,7 +111,7 @@ export class Database {
   async close(): Promise<void> {
     this.#closing.abort(failure("closed", `${this.#options.path} was closed.`, "Run the command again to go on."));
     await Promise.all(Array.from(this.#connections, (connection) => connection.end()));
-    await this.#explained(() => this.#file.leave(this));
+    await this.#file.leave(this).catch((error: unknown) => Promise.reject(explain(error, this.#options.path)));
   }
 
   async #explained<T>(work: () => Promise<T>): Promise<T> {
