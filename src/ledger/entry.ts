@@ -42,7 +42,7 @@ export interface Ledger {
   entries(prefix?: string, limit?: number): Promise<LedgerEntry[]>;
   /** The ranges of these very inputs, which the ledger's key finds however large it is. */
   entriesOf(inputs: string[]): Promise<LedgerEntry[]>;
-  marks(input: string): Promise<LedgerEntry[]>;
+  marks: (input: string) => Promise<LedgerEntry[]>;
 }
 
 /** Rows of the table that share a value in an integer column. */

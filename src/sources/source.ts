@@ -89,7 +89,7 @@ export interface Pass extends Selection {
   /** Aborts when the pass is to stop. Whatever the source is waiting for must then end at once. */
   signal: AbortSignal;
   /** Runs `work` again, with backoff, while it throws transient errors and the run has patience. */
-  retry<T>(work: () => Promise<T>): Promise<T>;
+  retry: <T>(work: () => Promise<T>) => Promise<T>;
 }
 
 export interface Source {

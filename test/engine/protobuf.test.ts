@@ -131,7 +131,7 @@ describe("into Postgres", () => {
     const source = sourceOf(db, longNotes(ids(1, 400)));
     await db.load(source);
     await db.sql("delete from t where id between 90 and 180; insert into t select * from t where id = 250");
-    let moved;
+    let moved: Promise<unknown> | undefined;
     const listener = ({ type, rows }) => {
       // By the second commit the table has been surveyed.
       if (type === "commit" && (seen += rows) > 150) moved ??= db.sql("update t set id = id where id > 390");

@@ -6,7 +6,7 @@ type Kind = QueryResult["columns"][number]["kind"];
 /** How to show a type, and how to get there from the server's text. */
 export interface Format {
   kind: Kind;
-  convert(text: string): string;
+  convert: (text: string) => string;
 }
 
 const KINDS: Record<string, Kind> = {

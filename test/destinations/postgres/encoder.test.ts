@@ -46,7 +46,7 @@ test("random values come back from the server as they were", async () => {
     ["timestamp", fc.bigInt(FIRST_MOMENT, 2n ** 62n).map(String), micros],
     ["interval", fc.bigInt(-(2n ** 62n), 2n ** 62n).map(String), micros],
   ];
-  const ddl = kinds.map(([native], index) => `c${index} ${native}`);
+  const ddl = kinds.map(([native], index) => `c${index} ${native as string}`);
   const { destination, select } = await withTable(`CREATE TABLE t (${ddl.join()}, id serial)`);
   const row = fc.tuple(...kinds.map(([, values]) => fc.option(values)));
   const rows = fc.sample(row, { seed: 1, numRuns: 600 });

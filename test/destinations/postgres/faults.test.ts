@@ -193,7 +193,7 @@ test.skipIf(!PGBOUNCER).each([1, 2])("behind a PgBouncer pool of %i, lanes load 
     numbered(50, (index) => [index, "::1"]),
   );
   let earlier = Promise.resolve();
-  const lanes = numbered(6, () => {
+  const lanes = Array.from({ length: 6 }, () => {
     const turn = earlier;
     earlier = destination.transaction((t) =>
       t.load({ ...input, dedup: ["id"], claim: () => turn.then(() => t.lock()) }),
