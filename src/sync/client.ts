@@ -8,7 +8,7 @@ import { inspect } from "../engine/inspect.ts";
 import { query } from "../engine/query.ts";
 import { listRejects } from "../engine/rejects.ts";
 import { DltError, transientError } from "../errors.ts";
-import type { Standing } from "../events.ts";
+import { emitterFor, type Listener, type Standing } from "../events.ts";
 import type { StoredReject } from "../ledger/entry.ts";
 import { realPath } from "../real-path.ts";
 import { lineOf, linesOf, type Reply, type Request } from "./protocol.ts";
@@ -25,12 +25,30 @@ export async function findSyncs(config?: string): Promise<SyncClient[]> {
 
 type Reader = { inspect: typeof inspect; query: typeof query; listRejects: typeof listRejects };
 
-/** Reads a destination: through the sync that writes to it where that would lock this process out, or else directly. */
-export async function readerOf(destination: DestinationConfig): Promise<Reader> {
+async function syncLocking(destination: DestinationConfig): Promise<SyncClient | undefined> {
   const files = lockedFilesOf(destination).map(realPath);
   const syncs = files.length > 0 ? await findSyncs() : [];
   const isIt = (file: string) => files.includes(realPath(file));
-  return syncs.find(({ info }) => info.files.some(isIt)) ?? { inspect, query, listRejects };
+  return syncs.find(({ info }) => info.files.some(isIt));
+}
+
+/** Reads a destination: through the sync that writes to it where that would lock this process out, or else directly. */
+export async function readerOf(destination: DestinationConfig): Promise<Reader> {
+  return (await syncLocking(destination)) ?? { inspect, query, listRejects };
+}
+
+/** Adds a warning to the first wait for a file that a sync writes to, as that wait may not end by itself. */
+export async function besideSync({ name, destination }: Connection, listener: Listener): Promise<Listener> {
+  let sync = await syncLocking(destination);
+  return (event) => {
+    listener(event);
+    if (!sync || event.type !== "retry" || event.error.code !== "database_locked") return;
+    const message =
+      `A sync (process ${sync.info.pid}) writes to this file, and keeps it for as long as it follows a stream. ` +
+      "Pause the file's connections in `dlt monitor`, or stop the sync, and this goes on.";
+    emitterFor(name, listener)({ type: "notice", level: "warning", message });
+    sync = undefined;
+  };
 }
 
 /** A running sync, seen from another process. Where a method takes a string, it names one of the sync's connections. */

@@ -3,8 +3,10 @@ import { inspect } from "../engine/inspect.ts";
 import { load } from "../engine/load.ts";
 import { emitterFor, type Listener, type LoadResult } from "../events.ts";
 import type { Poller } from "../sources/http/poller.ts";
+import { isFollowed } from "../sources/selection.ts";
 import { within } from "../tasks/within.ts";
 import { runAlone } from "./alone.ts";
+import type { RunnerParts } from "./runner.ts";
 
 /** A look at both ends is for people, and holds up a pass or a stop for no longer than this. */
 const LOOK_MS = 3000;
@@ -12,11 +14,11 @@ const LOOK_MS = 3000;
 const MOST_FORCED_PASSES = 3;
 const UNFORCED = `--force failed part of the way through ${MOST_FORCED_PASSES} times. Later passes load only what is missing.`;
 
-/** Gives the function that makes each of a connection's passes under `sync`. */
+/** Gives the function that makes each of a connection's passes under `sync`, and for a stream, the one that looks. */
 export function passesOf(
   connection: Connection,
   { config, force, listener, poller }: { config: string; force?: boolean; listener: Listener; poller?: Poller },
-): (signal: AbortSignal) => Promise<LoadResult> {
+): Pick<RunnerParts, "pass" | "look"> {
   const { name } = connection;
   const emit = emitterFor(name, listener);
   let forcedLeft = force ? MOST_FORCED_PASSES : 0;
@@ -40,7 +42,7 @@ export function passesOf(
     if (forcedLeft > 0 && --forcedLeft === 0) emit({ type: "notice", level: "warning", message: UNFORCED });
   }
 
-  return async (signal) => {
+  async function pass(signal: AbortSignal): Promise<LoadResult> {
     void poller?.poll();
     const before = commits;
     const watch: Listener = (event) => {
@@ -61,5 +63,7 @@ export function passesOf(
       await look();
     }
     return result;
-  };
+  }
+
+  return { pass, look: isFollowed(connection.source) ? look : undefined };
 }

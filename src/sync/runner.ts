@@ -7,6 +7,8 @@ import type { Schedule } from "./schedule.ts";
 const CLOCK_CHECK_MS = 5000;
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 60_000;
+/** A look can cost a query, so a long pause gets fewer. */
+const PAUSED_LOOK_MS = { first: 1000, longest: 60_000 };
 /** A tick is late once it is overdue by more than a timer's usual delay. */
 const LATE_MS = 1000;
 const LATE = "A scheduled run could not start on time. One run now stands for all that were skipped.";
@@ -15,6 +17,8 @@ export interface RunnerParts {
   schedule: Schedule;
   /** One pass, which may last for ever. Once `signal` aborts, it finishes what is in flight. */
   pass: (signal: AbortSignal) => Promise<Pick<LoadResult, "interrupted">>;
+  /** Keeps the lag true during a pause. It never rejects. */
+  look?: () => Promise<unknown>;
   emit: (event: SyncEvent) => void;
 }
 
@@ -67,7 +71,11 @@ export class Runner {
 
   async #sitOut(): Promise<void> {
     this.#parts.emit({ type: "paused" });
-    while (this.#paused && !this.#stopped) await this.#changed.wait();
+    const isSitting = () => this.#paused && !this.#stopped;
+    for (let ms = PAUSED_LOOK_MS.first; isSitting(); ms = Math.min(ms * 2, PAUSED_LOOK_MS.longest)) {
+      await this.#changed.wait(ms);
+      if (isSitting()) await this.#parts.look?.();
+    }
     this.#wanted ||= Date.now() >= this.#due;
   }
 

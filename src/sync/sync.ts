@@ -93,9 +93,9 @@ export class Sync {
     const schedule = await scheduleOf(cron, timezone);
     const emit = emitterFor(name, listener);
     const polls = await pollsOf(connection, { config, schedule, emit });
-    const pass = passesOf(connection, { config, force, listener, poller: polls?.poller });
+    const passes = passesOf(connection, { config, force, listener, poller: polls?.poller });
     this.#states.set(name, initialState(name, recall({ config, name })));
-    this.#runners.set(name, [new Runner({ schedule, pass, emit }), ...(polls ? [polls.runner] : [])]);
+    this.#runners.set(name, [new Runner({ schedule, ...passes, emit }), ...(polls ? [polls.runner] : [])]);
   }
 
   #publish(event: EngineEvent, logged: boolean): void {

@@ -3,8 +3,9 @@ import { existsSync, statSync } from "node:fs";
 import { connect } from "node:net";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { listRejects, readConfig, reduce, serveSync, statusOf, Sync } from "../../src/index.ts";
+import { besideSync, listRejects, readConfig, reduce, serveSync, statusOf, Sync } from "../../src/index.ts";
 import { findSyncs } from "../../src/sync/client.ts";
+import { fakeKafka, notesOf } from "../support/kafka/setup.ts";
 import { blockBundles, blockItem, bundleOf, servePool } from "../support/kyve.ts";
 import { freePort } from "../support/postgres-server.ts";
 import { scratch } from "../support/scratch.ts";
@@ -175,4 +176,27 @@ test("a watcher that does not read is dropped", async () => {
   for (let sent = 0; sent < 100; sent++) for (const watcher of watchers) watcher({ event });
   await until(() => watchers.size === 0);
   await expect(Array.fromAsync(updates)).rejects.toMatchObject({ code: "sync_lost" });
+});
+
+test("the lag of a paused stream goes on growing", async () => {
+  const [db, { partitions, source }] = [await database("duckdb"), await fakeKafka({ partitions: 2 })];
+  partitions[0].append(notesOf(0, 2));
+  const { sync, state } = await start(configOf({ t: [source(), db.destination] }));
+  await until(() => state().rows === 2);
+  sync.control("pause", "t");
+  await until(() => state().state === "paused");
+  partitions[1].append(notesOf(2, 5));
+  await until(() => state().lag > 0);
+  expect(state()).toMatchObject({ state: "paused", rows: 2, lag: 3, standing: { parts: [{ lag: 0 }, { lag: 3 }] } });
+});
+
+test("work that waits for a sync's DuckDB file is told once how to free it", async () => {
+  const { config, settled } = await start((await onePool("duckdb")).path);
+  await settled();
+  const events = [];
+  const listener = await besideSync(config.connection("t"), (event) => events.push(event));
+  for (const code of ["unreachable", "database_locked", "database_locked"])
+    listener({ type: "retry", error: { code } });
+  expect(events.map(({ type }) => type)).toEqual(["retry", "retry", "notice", "retry"]);
+  expect(events[2].message).toMatch(`A sync (process ${process.pid}) writes to this file`);
 });

@@ -54,7 +54,9 @@ function footer(shown: number, total: number): string[] {
 }
 
 async function runReplay(invocation: Invocation<ConnectionFlags>): Promise<Outcome> {
-  const { replayRejects } = await engine();
+  const { besideSync, replayRejects } = await engine();
   const { connection, logLevel } = await chosenConnection(invocation);
-  return watchLoad({ mode: invocation.mode, logLevel }, (controls) => replayRejects(connection, controls));
+  return watchLoad({ mode: invocation.mode, logLevel }, async ({ signal, listener }) =>
+    replayRejects(connection, { signal, listener: await besideSync(connection, listener) }),
+  );
 }

@@ -26,10 +26,10 @@ export function addVerify(program: Command): void {
 
 async function runVerify(invocation: Invocation<VerifyFlags>): Promise<Outcome> {
   const { deep, repair } = invocation.flags;
-  const { verify } = await engine();
+  const { besideSync, verify } = await engine();
   const { connection, logLevel } = await chosenConnection(invocation);
-  const outcome = await watchLoad({ mode: invocation.mode, logLevel }, (controls) =>
-    verify(connection, { deep, repair, ...controls }),
+  const outcome = await watchLoad({ mode: invocation.mode, logLevel }, async ({ signal, listener }) =>
+    verify(connection, { deep, repair, signal, listener: await besideSync(connection, listener) }),
   );
   const { result } = outcome;
   if (result.interrupted) return outcome;
