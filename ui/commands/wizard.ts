@@ -48,11 +48,11 @@ export async function runWizard({ config, ...network }: WizardOptions = {}): Pro
   });
   if (!saved) return QUIT;
 
-  const { path, forms, name, table, cron, loads } = saved;
+  const { path, forms, name, table, syncs, loads } = saved;
   const flag = config ? ` --config ${shellWord(config)}` : "";
   const commands = [
     loads ? `query ${shellWord(`select * from ${table} limit 5`)}` : `load -c ${name}`,
-    cron ? `sync -c ${name}` : "status",
+    syncs ? `sync -c ${name}` : "status",
   ];
   const next = [...reminders(forms), "", "Try next:", ...commands.map((command) => `  dlt ${command}${flag}`)];
   // Said before the load, which may fail.

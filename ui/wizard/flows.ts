@@ -32,6 +32,9 @@ function review<Value>(ask: Ask, path: string, forms: Form[], actions: Action<Va
   return ask(page({ question: `Save this to ${path}?`, content, actions }));
 }
 
+/** `sync` follows a topic without a break, so a schedule would promise something else. */
+const isAlwaysLive = (source: { type?: string }) => source.type === "kafka";
+
 const saving = (run: () => Promise<unknown>) => work({ question: "Saving", atomic: true, run });
 
 /** From nothing to a saved config. */
@@ -43,7 +46,7 @@ export async function initFlow(ask: Ask, path: string, network: Network) {
   connection.set(["destination"], destination.form.name);
   const table = await askTable(ask, source, destination, connection);
   connection.set(["table"], table);
-  const cron = await askSchedule(ask);
+  const cron = isAlwaysLive(source) ? "" : await askSchedule(ask);
   connection.set(["cron"], cron);
   if (cron) await askFollow(ask, source);
 
@@ -53,7 +56,7 @@ export async function initFlow(ask: Ask, path: string, network: Network) {
     { key: "s", does: "save only", value: false },
   ]);
   await ask(saving(() => saveDraft(path, draftOf(forms))));
-  return { path, forms, name: connection.name, table, cron, loads };
+  return { path, forms, name: connection.name, table, syncs: cron !== "" || isAlwaysLive(source), loads };
 }
 
 async function askConnection(ask: Ask, path: string): Promise<Form> {
@@ -72,7 +75,8 @@ async function askConnection(ask: Ask, path: string): Promise<Form> {
   }
   await askOption(ask, form, optionAt(form, "table"), { question: "Which table?" });
   await askOptions(ask, form, (key) => !["source", "destination", "table", "cron"].includes(key));
-  form.set(["cron"], await askSchedule(ask));
+  const source = listEntries(path, "sources").find(({ name }) => name === form.name)!;
+  if (!isAlwaysLive(source)) form.set(["cron"], await askSchedule(ask));
   return form;
 }
 

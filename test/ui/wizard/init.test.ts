@@ -3,6 +3,8 @@ import { join } from "node:path";
 import protobuf from "protobufjs";
 import { expect, test } from "vitest";
 import { dlt } from "../../support/executable.ts";
+import { NOTE } from "../../support/frames.ts";
+import { fakeKafka, notesOf } from "../../support/kafka/setup.ts";
 import { freshDatabase } from "../../support/postgres.ts";
 import { scratch } from "../../support/scratch.ts";
 import { serve } from "../../support/server.ts";
@@ -158,4 +160,19 @@ test("a config that is there is left alone, before any question", async () => {
   expect(await wizard.exited).toBe(2);
   expect(wizard.screen()).toContain("already exists");
   expect(wizard.config()).toEqual({ log_level: "none" });
+});
+
+test("a topic is asked for no schedule, and sync is offered to follow it", async () => {
+  const [cwd, { cluster, partitions }] = [scratch(), await fakeKafka()];
+  partitions[0].append(notesOf(0, 2));
+  writeFileSync(join(cwd, "note.proto"), NOTE);
+  const wizard = openWizard(["init"], { cwd });
+  await wizard.answer(["What do you want", down.repeat(4)], ["❯ kafka", enter], ["Brokers", cluster.address + enter]);
+  await wizard.answer(["The topic", `notes${enter}`], ["earliest", enter], ["with TLS", enter], ["registry", enter]);
+  await wizard.answer(["note.proto (default)", enter], ...FILE_STEPS.slice(3, 7), ["Save this to", "s"]);
+  expect(await wizard.exited).toBe(0);
+  expect(wizard.screen()).toContain("dlt sync -c notes");
+  expect(wizard.config().connections).toEqual([
+    { name: "notes", source: "notes", destination: "duckdb", table: "notes" },
+  ]);
 });
