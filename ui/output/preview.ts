@@ -35,7 +35,7 @@ export function findingLines(preview: Preview, width: number): string[] {
     ...(examined === 0 ? marked(warning, "The start of the input has no rows.", width) : []),
     ...(duplicates > 0 ? marked(info, `${among} ${count(duplicates)} would be left out by dedup.`, width) : []),
     ...(rejected > 0 ? marked(warning, `${among} ${count(rejected)} would be rejected:`, width) : []),
-    ...rejects.flatMap(({ position, reason }) => marked(" ", `at ${position}: ${reason}`, width)),
+    ...rejects.flatMap(({ origin, position, reason }) => marked(" ", `${origin} at ${position}: ${reason}`, width)),
   ];
 }
 

@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
+import { findingLines } from "../../../ui/output/preview.ts";
 import { encodeCalls, writeCalls } from "../../preview/calls.ts";
 import { dlt } from "../../support/executable.ts";
 import { scratch } from "../../support/scratch.ts";
@@ -25,6 +26,11 @@ test("a pipe gets plain text, and no file is made", async () => {
   expect(stdout).toContain("CREATE TABLE");
   expect(stdout).toContain("columns:\n  at: date\n");
   expect(stdout).not.toContain("\x1b");
+});
+
+test("a reject is shown with the input that it is in", () => {
+  const rejects = [{ origin: "notes/1", position: 2, reason: "cut short" }];
+  expect(findingLines({ notices: [], examined: 9, rejected: 1, rejects }, 80).at(-1)).toBe("  notes/1 at 2: cut short");
 });
 
 test("--json gives rows as objects, and --as-list as arrays", async () => {
