@@ -60,7 +60,7 @@ const lagCell: Cell = ({ state: { lag, standing, progress } }, width) => {
 const timeCell: Cell = ({ state }, width, now) => {
   const time = (seconds: number) => (width >= 12 ? duration : roughly)(Math.max(0, Math.ceil(seconds)));
   const left = state.state === "loading" ? paceNow(state, now)?.secondsLeft : undefined;
-  if (left !== undefined) return right(`${time(left)} left`, width);
+  if (left) return right(`${time(left)} left`, width);
   return state.nextRun ? right(`in ${time((Date.parse(state.nextRun) - now) / 1000)}`, width) : absent("-", width);
 };
 

@@ -78,6 +78,12 @@ test("a load shows its pace, what is held and missing, and its bottleneck", () =
   ]);
 });
 
+test("a stream that has caught up shows no time left", () => {
+  const plan = { type: "plan", total: 4, measure: "bytes" };
+  const file = watched("f", [0, { type: "start", ...ROUTE }], [0, plan], [2, commit(0, 4, 2)]);
+  expect(linesOf([file], { width: 80, height: 24 })[1]).toMatch(/loading .* 0 +- +\?$/);
+});
+
 test("a topic shows its lag by partition, the worst first", () => {
   const parts = [3, 0, 40].map((lag, at) => ({ name: `partition ${at}`, position: 100 - lag, head: 100, lag }));
   const empty = { measure: "offsets", position: 0, head: 0, lag: 0, held: [], gaps: [], parts: [] };
