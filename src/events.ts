@@ -75,6 +75,8 @@ export type LoadEvent =
       bytes: number;
       storedBytes: number;
       progress: number;
+      /** What the ledger had of the ranges that it replaced. */
+      replaced?: Counts;
       tombstones?: number;
     } & Counts)
   /** How far the reading of a stream is behind its end. It comes at most once a second, and only on a change. */

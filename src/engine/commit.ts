@@ -6,7 +6,7 @@ import { assertSomethingFits } from "./first-records.ts";
 import { addCounts, noCounts, type Part } from "./part.ts";
 import type { Retry } from "./retry.ts";
 import type { Target } from "./target.ts";
-import { type Outcome, writeParts } from "./write.ts";
+import { writeParts, type Written } from "./write.ts";
 
 /** The least that a filled transaction waits for the one before it. */
 const TURN_PATIENCE_MS = 2000;
@@ -31,12 +31,12 @@ export class Committer {
   async commit(parts: Part[], previous: Promise<void>): Promise<void> {
     const { destination, emit } = this.#target;
     // What an attempt had written when it asked to commit. If that attempt then failed, it may still have committed.
-    let unconfirmed: Outcome[] | undefined;
+    let unconfirmed: Written | undefined;
     const write = async (transaction: Transaction) => {
       const started = performance.now();
-      const outcomes = await writeParts(this.#target, transaction, parts, () => turnAfter(previous, started));
-      if (this.#target.isFirstLoad) assertSomethingFits(this.#target, outcomes);
-      return (unconfirmed = outcomes);
+      const written = await writeParts(this.#target, transaction, parts, () => turnAfter(previous, started));
+      if (this.#target.isFirstLoad) assertSomethingFits(this.#target, written.outcomes);
+      return (unconfirmed = written);
     };
     const attempt = () => {
       const before = unconfirmed;
@@ -67,7 +67,7 @@ export class Committer {
     await previous;
   }
 
-  #report(outcomes: Outcome[]): void {
+  #report({ outcomes, replaced }: Written): void {
     const works = outcomes.map(({ part }) => part.work).filter(({ range }) => range.end > range.start);
     if (works.length === 0) return;
     const counts = outcomes.reduce(addCounts, noCounts());
@@ -84,6 +84,7 @@ export class Committer {
       storedBytes: works.reduce((sum, work) => sum + work.storedBytes, 0),
       progress: works.reduce((sum, work) => sum + work.progress, 0),
       ...counts,
+      ...(replaced.length > 0 && { replaced: replaced.reduce(addCounts, noCounts()) }),
       ...(tombstones > 0 && { tombstones }),
     });
   }

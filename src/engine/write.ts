@@ -12,6 +12,12 @@ export interface Outcome extends Counts {
   rejects: Reject[];
 }
 
+export interface Written {
+  outcomes: Outcome[];
+  /** The ranges whose place they took. */
+  replaced: LedgerEntry[];
+}
+
 /**
  * Puts the parts' rows, rejects and ranges into one transaction. Rows are copied before `turn` is awaited wherever
  * that is safe, so that several transactions fill at once and still commit in order.
@@ -21,7 +27,7 @@ export async function writeParts(
   transaction: Transaction,
   parts: Part[],
   turn: () => Promise<void>,
-): Promise<Outcome[]> {
+): Promise<Written> {
   const { destination } = target;
   const works = parts.map((part) => part.work);
   let staked: Promise<Claim> | undefined;
@@ -31,11 +37,11 @@ export async function writeParts(
   const early = works.some((work) => work.replaces ?? work.replays) ? await stake() : undefined;
   await uncover(target, transaction, works, early?.replaced ?? []);
   const leftOut = await loadRows(target, transaction, parts, claim);
-  const { lengthened } = await stake();
+  const { lengthened, replaced } = await stake();
 
   const outcomes = await outcomesOf(target, parts, leftOut);
   await record(target, new LedgerWriter(destination, transaction), outcomes, lengthened);
-  return outcomes;
+  return { outcomes, replaced };
 }
 
 /** Each run of chunks with the same columns is one load. Only hooks make chunks differ. */

@@ -23,7 +23,7 @@ const GAUGES = {
   dlt_lag: "What the source has and the table lacks: bundles for KYVE, offsets for Kafka, otherwise bytes",
   dlt_rows: "Rows in the table",
   dlt_rejects: "Records in _dlt_rejects",
-  dlt_last_success_timestamp_seconds: "When a pass last succeeded",
+  dlt_last_success_timestamp_seconds: "When a commit or a pass last succeeded",
 };
 
 /** Turns events into metrics. Each connection's counters start at 0, and a gauge appears once its value is known. */

@@ -18,7 +18,7 @@ export interface ConnectionState extends History {
   /** Null between passes. */
   passStartedAt: string | null;
   nextRun: string | null;
-  /** In the table, and null until it has been looked at. Rows that `force` replaces count twice until the pass ends. */
+  /** In the table, and null until it has been looked at. */
   rows: number | null;
   rejected: number | null;
   /** What the source has and the table lacks, in the `measure` of `progress`. */
@@ -75,9 +75,11 @@ function changeOf(now: ConnectionState, event: EngineEvent): Partial<ConnectionS
     case "skip":
       return { ...LOADING, lag: lagOf(now.progress) };
     case "commit": {
-      const [rows, rejected] = [plus(now.rows, event.rows), plus(now.rejected, event.rejected)];
+      const rows = plus(now.rows, event.rows - (event.replaced?.rows ?? 0));
+      const rejected = plus(now.rejected, event.rejected - (event.replaced?.rejected ?? 0));
       const lag = lagOf(now.progress) ?? (now.standing?.parts ? now.lag : null);
-      return { ...LOADING, lag, rows, rejected, standing: withBundles(now.standing, event.ranges) };
+      // A stream's pass never ends, so its commits are its successes.
+      return { ...LOADING, lag, rows, rejected, lastSuccess: time, standing: withBundles(now.standing, event.ranges) };
     }
     case "lag": {
       const { parts } = event;

@@ -68,13 +68,13 @@ test("a stamp spares the reading only while the ledger has its range", async () 
   write("a", notes(1, 3));
   await sleep(40);
   await load({ path: "a" });
-  const open = vi.spyOn(createRequire(import.meta.url)("node:fs/promises"), "open");
+  const open = vi.spyOn(createRequire(import.meta.url)("node:fs"), "openSync");
   syncBuiltinESMExports();
   await load({ path: "a" });
-  expect(open).not.toHaveBeenCalled();
+  expect(open).not.toHaveBeenCalledWith(path("a"), "r");
   drop(entries()[0]);
   expect((await load({ path: "a" })).ids).toEqual([1, 2, 3]);
-  expect(open).toHaveBeenCalledWith(path("a"));
+  expect(open).toHaveBeenCalledWith(path("a"), "r");
 });
 
 test("a home that cannot be written only costs the reading", async () => {
