@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { initialState, reduce } from "../../src/index.ts";
+import { initialState, reduce } from "../../src/sync/state.ts";
 import { blockBundles, servePool } from "../support/kyve.ts";
 import { database } from "../support/tables.ts";
 
