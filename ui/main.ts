@@ -1,4 +1,3 @@
-import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
 import { withDefaultCommand } from "./commands/monitor.ts";
 import { EXIT } from "./exit-codes.ts";
@@ -35,8 +34,6 @@ async function end(exitCode?: number): Promise<never> {
 function main(args: string[]): void {
   const endInFailure = (error: unknown) => void fail(error, args).then(end);
   process.once("uncaughtException", endInFailure);
-  // V8 counts buffers against a limit that follows our small heap, and would make a full collection every few batches.
-  setFlagsFromString("--heap-growing-percent=500");
   quitOnClosedPipe();
   createProgram()
     .parseAsync(withDefaultCommand(args), { from: "user" })

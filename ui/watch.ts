@@ -1,4 +1,5 @@
 import { styleText } from "node:util";
+import { setFlagsFromString } from "node:v8";
 import type { Listener, LoadResult } from "../src/index.ts";
 import { EXIT } from "./exit-codes.ts";
 import { interruptible } from "./interrupt.ts";
@@ -29,6 +30,9 @@ export function watchLoad<Result extends LoadResult>(
   { mode, logLevel }: { mode: Mode; logLevel?: string },
   run: (controls: { signal: AbortSignal; listener: Listener }) => Promise<Result>,
 ): Promise<Required<Outcome> & { result: Result }> {
+  // V8 counts buffers against a limit that follows our small heap, and would make a full collection every few batches.
+  // Commands that run for days keep the default, which holds less garbage.
+  setFlagsFromString("--heap-growing-percent=500");
   return interruptible(async (signal) => {
     const view = viewFor(mode, logLevel);
     signal.addEventListener("abort", () => view.stopping?.());
