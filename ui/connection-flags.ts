@@ -1,19 +1,9 @@
 import { type Command, Option } from "commander";
-import type { Config, Connection } from "../src/index.ts";
+import type { Config, Connection, OneShot } from "../src/index.ts";
 import { engine, type Invocation, repeated } from "./command.ts";
 
-export interface ConnectionFlags {
+export interface ConnectionFlags extends Omit<OneShot, "inputs" | "gateways"> {
   connection?: string;
-  proto?: string[];
-  include?: string[];
-  message?: string;
-  framing?: string;
-  rows?: string;
-  to?: string;
-  table?: string;
-  dedup?: string[];
-  schema?: string;
-  endpoint?: string;
   gateway?: string[];
 }
 

@@ -29,9 +29,11 @@ export async function run(
   const incomplete = new Set<string>();
   const send = emitterFor(connection.name, listener);
   const emit: Emit = (event) => {
-    if (event.type === "commit") addCounts(result, event);
-    if (event.type === "commit") result.bytes += event.bytes;
-    if (event.type === "commit" && event.tombstones) result.tombstones = (result.tombstones ?? 0) + event.tombstones;
+    if (event.type === "commit") {
+      addCounts(result, event);
+      result.bytes += event.bytes;
+      if (event.tombstones) result.tombstones = (result.tombstones ?? 0) + event.tombstones;
+    }
     if (event.type === "incomplete") result.incomplete = incomplete.add(event.origin).size;
     if (event.type === "problem") problems.set(event.error.message, event.error);
     send(event);
