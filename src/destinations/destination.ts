@@ -109,7 +109,10 @@ export interface Destination {
 
   /** Runs a statement of dlt's own outside any transaction. */
   run: RunSql;
-  /** Commits durably if `work` resolves, and rolls back if it throws. Errors of `work` pass through as they are. */
+  /**
+   * Commits durably if `work` resolves, and rolls back if it throws. Errors of `work` pass through as they are. Where
+   * the quick way has failed, it may roll back and run `work` again.
+   */
   transaction<T>(work: (transaction: Transaction) => Promise<T>): Promise<T>;
   /** Runs one statement of the user's, which cannot write anywhere. */
   query(sql: string, options?: { scans: boolean }): Promise<QueryResult>;

@@ -1,10 +1,10 @@
 import { MIB } from "../../limits.ts";
 import type { TableChange } from "../../table/types.ts";
-import type { Destination, RunSql, TableRole } from "../destination.ts";
+import type { Destination, RunSql, TableRole, Transaction } from "../destination.ts";
 import { fold, quoteIdentifier, tableStatements } from "../sql.ts";
 import { hasSchema, readColumns } from "./catalog.ts";
 import { Database, type FileOptions } from "./connection.ts";
-import { appendRows, loadRows } from "./load.ts";
+import { appendRows, KeyClash, loadRows } from "./load.ts";
 import { DEFAULT_SCHEMA, parseTableName, quoteSchema, quoteTable, type TableName } from "./names.ts";
 import { runQuery } from "./query.ts";
 import { columnFor, definitionOf } from "./types.ts";
@@ -31,6 +31,30 @@ export function openDuckdb(options: FileOptions & { table: string; hasLargeValue
     ];
   }
 
+  /** Clashes come in streaks, so after one, keys are looked at first until a load has had none. */
+  let trustsKeys = true;
+
+  async function transaction<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
+    try {
+      return await database.transaction((connection) =>
+        work({
+          run: connection.run,
+          lock: async () => {},
+          append: (role, columns, chunk) => appendRows(connection.run, tables[role], columns, [chunk]),
+          async load(rows) {
+            const leftOut = await loadRows(connection.run, target, rows, trustsKeys);
+            trustsKeys = leftOut.length === 0;
+            return leftOut;
+          },
+        }),
+      );
+    } catch (error) {
+      if (!(error instanceof KeyClash)) throw error;
+      trustsKeys = false;
+      return transaction(work);
+    }
+  }
+
   return {
     label: options.path,
     table: fold(target.name),
@@ -39,7 +63,7 @@ export function openDuckdb(options: FileOptions & { table: string; hasLargeValue
     lanes: 1,
     // Over two row groups of narrow rows: whole row groups skip the write-ahead log, and two keep two threads busy.
     // Long text fills no row group anyway, and DuckDB holds several copies of it.
-    commitBytes: (options.hasLargeValues ? 24 : 64) * MIB,
+    commitBytes: (options.hasLargeValues ? 32 : 64) * MIB,
     quote: quoteIdentifier,
     fold,
     columnFor,
@@ -60,17 +84,7 @@ export function openDuckdb(options: FileOptions & { table: string; hasLargeValue
     },
 
     // A transaction sees only what was committed before it began, so it takes the table's lock first.
-    transaction: (work) =>
-      database.alone(fold(names.target), () =>
-        database.transaction((connection) =>
-          work({
-            run: connection.run,
-            lock: async () => {},
-            append: (role, columns, chunk) => appendRows(connection.run, tables[role], columns, [chunk]),
-            load: (rows) => loadRows(connection.run, target, rows),
-          }),
-        ),
-      ),
+    transaction: (work) => database.alone(fold(names.target), () => transaction(work)),
 
     query: async (sql) => runQuery(await database.connect("query"), sql),
     close: () => database.close(),

@@ -27,6 +27,8 @@ export function explain(error: unknown, path: string): DltError {
   return failure("database_error", found, "Put right what DuckDB reports, then run the command again.");
 }
 
+export const isViolation = (error: unknown): boolean => messageOf(error).includes(": Constraint Error:");
+
 function locked(text: string, path: string): DltError {
   const holder = /(?:held|already open) in\s+(.+?\(PID \d+\))/s.exec(text)?.[1] ?? "another process";
   return transientError(

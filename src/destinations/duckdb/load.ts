@@ -2,10 +2,12 @@ import type { TableColumn } from "../../table/types.ts";
 import type { Chunk, LeftOut, RowLoad, RunSql } from "../destination.ts";
 import { fold, quoteAll, quoteIdentifier } from "../sql.ts";
 import { type CatalogColumn, readColumns, readConstraints } from "./catalog.ts";
+import { isViolation } from "./errors.ts";
 import { feedColumn, ROW, rowCount, withFeed } from "./feed.ts";
 import { quoteTable, type TableName } from "./names.ts";
 import { indexOfColumn, type Rules, rulesFor, valueOf } from "./rules.ts";
 import { sift, type Verdicts } from "./sift.ts";
+import { tuningFor } from "./tuning.ts";
 
 const STAGE = "temp.main._dlt_stage";
 
@@ -19,15 +21,20 @@ export async function appendRows(run: RunSql, table: TableName, columns: TableCo
   );
 }
 
-export async function loadRows(run: RunSql, table: TableName, load: RowLoad): Promise<LeftOut[]> {
+/** Rows were inserted without a look at their keys, and DuckDB has ended the transaction. */
+export class KeyClash extends Error {}
+
+/** With `trustsKeys`, rows that only a unique key could refuse go straight in, at the risk of a `KeyClash`. */
+export async function loadRows(run: RunSql, table: TableName, load: RowLoad, trustsKeys: boolean): Promise<LeftOut[]> {
   const count = rowCount(load.chunks);
   if (count === 0) return [];
-  // This lets several threads store the feed's runs. Within a run, rows keep their order.
-  await run("SET SESSION preserve_insertion_order = false");
+  await run(tuningFor(load.chunks));
   const columns = await readColumns(run, table);
   const rules = rulesFor(columns, await readConstraints(run, table), load);
-  if (rules.rows.length + rules.keys.length === 0) {
-    await appendRows(run, table, load.columns, load.chunks);
+  if (rules.rows.length + load.dedup.length === 0 && (trustsKeys || rules.keys.length === 0)) {
+    await appendRows(run, table, load.columns, load.chunks).catch((error: unknown) => {
+      throw rules.keys.length > 0 && isViolation(error) ? new KeyClash() : error;
+    });
     return [];
   }
   await load.claim();

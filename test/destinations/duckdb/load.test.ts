@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { encoderFor } from "../../../src/destinations/duckdb/encoder.ts";
 import { columnFor } from "../../../src/destinations/duckdb/types.ts";
@@ -99,6 +100,18 @@ test("a load large enough for several threads stores each row once, in a file th
   await destination.close();
   const sql = "SELECT count(*), count(DISTINCT id) FILTER (note = 'the row numbered ' || id) FROM t";
   expect((await stockDuckdb(config.path, sql)).answer).toEqual([["260000", "260000"]]);
+});
+
+test("a few rows of long text are in the file itself once committed, and not first in the log", async () => {
+  const config = configFor();
+  const destination = await created(config, { id: "int32", note: "text" }, { key: ["id"] });
+  await load(destination, [Array.from({ length: 17 }, (_, id) => [id, "x".repeat(2 ** 20)])]);
+  expect(existsSync(`${config.path}.wal`)).toBe(false);
+  await load(destination, [[[17, "short"]]]);
+  expect(existsSync(`${config.path}.wal`)).toBe(true);
+  // Another process, as closing the file in this one would let go of DuckDB's lock.
+  spawnSync("cp", [config.path, `${config.path}.copy`]);
+  expect((await stockDuckdb(`${config.path}.copy`, "SELECT count(*) FROM t")).answer).toEqual([["17"]]);
 });
 
 test("close interrupts a load that is under way, and lets go of the file", async () => {
