@@ -38,6 +38,8 @@ export class Cursor {
   depth = 0;
   /** True when the bytes have been through `tidy`. */
   tidied = false;
+  /** Set once a text has held a NUL character. */
+  sawNul = false;
   /** Set once a field turns up that the definition lacks. */
   unknown: UnknownFields | undefined = undefined;
   /** Hashes of the keys of the maps being written. */
@@ -206,9 +208,11 @@ export class Cursor {
   checkText(start: number, stop: number): void {
     if (stop - start < LONG_TEXT) {
       let bits = 0;
-      for (let at = start; at < stop; at++) bits |= this.bytes[at];
-      if (bits < 128) return;
+      for (let at = start; at < stop; at++) bits |= this.bytes[at] | (this.bytes[at] - 1);
+      if (bits >>> 7 === 0) return;
     }
-    if (!isUtf8(this.bytes.subarray(start, stop))) throw new Malformed("the text is not valid UTF-8");
+    const text = this.bytes.subarray(start, stop);
+    if (!isUtf8(text)) throw new Malformed("the text is not valid UTF-8");
+    this.sawNul ||= text.includes(0);
   }
 }

@@ -70,9 +70,12 @@ export class RowReader {
       cursor.unknown = undefined;
     }
 
-    const vectors = this.columns.map((column, index) =>
-      cells.vector(index, column.type, isWritten(column) ? cursor.json.written() : cursor.bytes),
-    );
+    const vectors = this.columns.map((column, index) => {
+      if (isWritten(column)) return cells.vector(index, column.type, cursor.json.written());
+      const vector = cells.vector(index, column.type, cursor.bytes);
+      if (vector.type === "text") vector.hasNoNul = !cursor.sawNul;
+      return vector;
+    });
     for (const row of faults.keys()) for (const { nulls } of vectors) nulls[row] = 1;
     return { vectors, hasUnknown, unknown };
   }

@@ -65,13 +65,19 @@ const integer32 = (encoding: "varint" | "zigzag" | "fixed", signed: boolean): Sc
   zero: "0",
 });
 
-/** Stores a string that is short and ASCII, as most are. Its length is below 128 too, so it is checked with the text. */
+/**
+ * Stores a string that is short and whose bytes are all from 1 to 127, as most are. Its length is such a byte too, so it
+ * is checked with the text.
+ */
 export const textShortcut = (column: number): string => `
   if (at < end) {
     const length = bytes[at], stop = at + 1 + length;
     if (length >= 3 && stop <= end) {
-      let bits = length | view.getInt32(stop - 4, true);
-      for (let word = at; word + 4 < stop; word += 4) bits |= view.getInt32(word, true);
+      let word = view.getInt32(stop - 4, true), bits = word | (word - 0x01010101);
+      for (let next = at; next + 4 < stop; next += 4) {
+        word = view.getInt32(next, true);
+        bits |= word | (word - 0x01010101);
+      }
       if ((bits & 0x80808080) === 0) { cells.span(${column}, at + 1, stop); at = stop; continue; }
     }
   }`;

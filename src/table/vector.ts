@@ -28,6 +28,8 @@ export interface SpanVector {
   bytes: Buffer;
   starts: Uint32Array;
   ends: Uint32Array;
+  /** Set where the maker has seen that no value holds a NUL character, which spares a destination the search. */
+  hasNoNul?: boolean;
 }
 
 /** One column of a batch. Its arrays may be longer than the batch. */

@@ -84,7 +84,7 @@ function escapeProblem(json: Buffer, at: number, end: number): string | undefine
 
 function checkSpans(column: TableColumn, vector: SpanVector, length: number, fault: Fault): void {
   const { type, nulls, bytes, starts, ends } = vector;
-  if (type === "text") {
+  if (type === "text" && !vector.hasNoNul) {
     for (const row of rowsHolding(vector, length, 0)) fault(row, "holds a NUL character, which Postgres cannot store");
   } else if (column.native === "jsonb") {
     for (const row of rowsHolding(vector, length, BACKSLASH)) {
