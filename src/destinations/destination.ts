@@ -60,7 +60,7 @@ export interface Transaction {
    */
   lock(): Promise<void>;
   /** Deletes the rows whose `column` has these load ids, in a database that can do so faster than by plain SQL. */
-  removeLoads?(column: string, loads: StoredLoad[]): Promise<void>;
+  removeLoads?: (column: string, loads: StoredLoad[]) => Promise<void>;
   /** Adds rows to one of dlt's tables. `columns` is all that the table has. */
   append(table: "loads" | "rejects", columns: TableColumn[], chunk: Chunk): Promise<void>;
   /** Adds rows to the target. One that breaks a constraint is left out; any other error of the database is thrown. */
@@ -115,7 +115,7 @@ export interface Destination {
   query(sql: string, options?: { scans: boolean }): Promise<QueryResult>;
   /** True when the target may have rows that this user cannot see, so that it is never known to be empty. */
   hidesRows?(): Promise<boolean>;
-  /** Ends open transactions without committing, and lets go of connections and files. */
+  /** Cancels running statements, ends open transactions without committing, and lets go of connections and files. */
   close(): Promise<void>;
 }
 

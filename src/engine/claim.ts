@@ -52,8 +52,9 @@ export async function stakeClaim(target: Target, transaction: Transaction, works
   await ledger.removeRejectsOf(goes);
   await ledger.removeRejects(replays.flatMap((replay) => replay.rejects));
   const column = loadIdColumn(target);
-  if (column && goes.length > 0 && transaction.removeLoads) await transaction.removeLoads(column, goes);
-  else await deleteRows(destination, transaction, rowsOfLoads(target, goes));
+  const { removeLoads } = transaction;
+  if (column && goes.length > 0 && removeLoads) await target.scan(() => removeLoads(column, goes));
+  else await deleteRows(target, transaction, rowsOfLoads(target, goes));
   return { lengthened: stays, replaced: goes };
 }
 
@@ -64,23 +65,26 @@ export function uncover(
   works: Work[],
   replaced: LedgerEntry[],
 ): Promise<void> {
-  const {
-    destination,
-    source: { rangeColumn },
-  } = target;
+  const { rangeColumn } = target.source;
+  const { removeLoads } = transaction;
   const covering = works.filter((work) => work.covers);
   const isKeyless = covering.length > 0 && covering.every(({ covers }) => covers!.length === 1);
-  if (!rangeColumn || !transaction.removeLoads || !isKeyless) {
-    return deleteRows(destination, transaction, rowsCovered(destination, works));
+  if (!rangeColumn || !removeLoads || !isKeyless) {
+    return deleteRows(target, transaction, rowsCovered(target.destination, works));
   }
   // With no key to find them by, plain SQL would scan the table for each commit.
   const counts = new Map(replaced.map(({ start, rows }) => [start, rows]));
   const loads = covering.map(({ range: { start } }) => ({ loadId: String(start), rows: counts.get(start) ?? 0 }));
-  return transaction.removeLoads(rangeColumn, loads);
+  return target.scan(() => removeLoads(rangeColumn, loads));
 }
 
-async function deleteRows({ names }: Destination, { run }: Transaction, condition: string | undefined): Promise<void> {
-  if (condition) await run(`delete from ${names.target} where ${condition}`, [], { scans: true });
+async function deleteRows(
+  { destination, scan }: Target,
+  { run }: Transaction,
+  condition: string | undefined,
+): Promise<void> {
+  if (condition)
+    await scan(() => run(`delete from ${destination.names.target} where ${condition}`, [], { scans: true }));
 }
 
 /** The ledger must have just the ranges that the work lengthens. */

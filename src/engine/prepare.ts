@@ -8,13 +8,13 @@ import { surveyTarget, type Target, wasEmptied } from "./target.ts";
 
 /** Adds the tables, columns and index that a load needs, and says so. */
 export async function prepareTables(target: Target): Promise<void> {
-  const { destination, plan, namesMark, retry, emit } = target;
+  const { destination, plan, namesMark, retry, scan, emit } = target;
   const say = (message: string) => emit({ type: "schema", message });
   for (const table of ["loads", "rejects"] as const) {
     if (await retry(() => ensureOwnTable(destination, table))) say(`Created table _dlt_${table}.`);
   }
   if ((await retry(() => destination.statements("target", plan.change))).length > 0) {
-    await retry(() => destination.apply("target", plan.change));
+    await scan(() => retry(() => destination.apply("target", plan.change)));
     say(describeChange(destination.table, plan.change));
   }
   target.ledger = readLedger(destination, target.run);

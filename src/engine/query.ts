@@ -1,5 +1,6 @@
 import type { QueryResult } from "../destinations/destination.ts";
 import { type DestinationConfig, openDestination } from "../destinations/index.ts";
+import { unlessAborted } from "../tasks/unless-aborted.ts";
 
 /** Runs one read-only statement. Its rows can be read until `use` resolves. `signal` cuts it short. */
 export async function query<T>(
@@ -9,12 +10,13 @@ export async function query<T>(
   signal?: AbortSignal,
 ): Promise<T> {
   // A destination is opened on a table, though a query may read any.
-  const destination = await openDestination(config, { table: "_dlt_loads", readOnly: true, emit: () => {} });
+  const opening = openDestination(config, { table: "_dlt_loads", readOnly: true, emit: () => {} });
+  const destination = await unlessAborted(opening, signal).catch((error: unknown) => {
+    opening.then((late) => late.close()).catch(() => {});
+    throw error;
+  });
   try {
-    signal?.throwIfAborted();
-    const cut = Promise.withResolvers<never>();
-    signal?.addEventListener("abort", () => cut.reject(signal.reason));
-    return await Promise.race([destination.query(sql).then(use), cut.promise]);
+    return await unlessAborted(destination.query(sql).then(use), signal);
   } finally {
     await destination.close();
   }

@@ -14,6 +14,8 @@ const PATIENCE_MS = 60_000;
 const FIRST_CONTACT_MS = 3000;
 /** A race that is lost is one that another load has won, so the work as a whole goes on. */
 const RACE_PATIENCE_MS = 3_600_000;
+/** How often a scan looks whether it is to stop. A shorter one always ends, so that the work in flight commits. */
+const SCAN_CHECK_MS = 500;
 
 export interface SessionOptions {
   readOnly: boolean;
@@ -36,6 +38,8 @@ export interface Session {
   retry: Retry;
   /** Runs a statement of dlt's own, with retries. */
   run: RunSql;
+  /** Runs work whose time grows with the table. A stop cuts it short, by closing the destination. */
+  scan: <T>(work: () => Promise<T>) => Promise<T>;
 }
 
 export async function withSession<T>(
@@ -51,16 +55,26 @@ export async function withSession<T>(
   const atFirst = ({ code }: ErrorReport) =>
     code === "database_unreachable" ? Math.min(FIRST_CONTACT_MS, patienceMs) : patienceMs;
   const destination = await retrier(atFirst, signal, emit)(() => openDestination(connection.destination, context));
+  let cutting: Promise<void> | undefined;
+  const scan: Session["scan"] = async (work) => {
+    const check = setInterval(() => {
+      if (signal.aborted) cutting ??= destination.close().catch(() => {});
+    }, SCAN_CHECK_MS);
+    return work().finally(() => clearInterval(check));
+  };
   try {
     const retry = retrier(({ code }) => (code === "lost_race" ? RACE_PATIENCE_MS : patienceMs), signal, emit);
-    const run: RunSql = (...statement) => retry(() => destination.run(...statement));
-    const result = await use({ connection, source, destination, hooks, emit, signal, patienceMs, retry, run });
-    await destination.close();
+    const run: RunSql = (text, parameters, options) => {
+      const statement = () => retry(() => destination.run(text, parameters, options));
+      return options?.scans ? scan(statement) : statement();
+    };
+    const result = await use({ connection, source, destination, hooks, emit, signal, patienceMs, retry, run, scan });
+    await (cutting ?? destination.close());
     return result;
   } catch (error) {
     // What stopped the work, such as a full disk, may fail the close too, and is the better thing to report.
-    await destination.close().catch(() => {});
-    throw error;
+    await (cutting ?? destination.close().catch(() => {}));
+    throw cutting ? signal.reason : error;
   } finally {
     hooks?.close();
   }

@@ -11,6 +11,7 @@ import { DltError, transientError } from "../errors.ts";
 import { emitterFor, type Listener, type Standing } from "../events.ts";
 import type { StoredReject } from "../ledger/entry.ts";
 import { realPath } from "../real-path.ts";
+import { unlessAborted } from "../tasks/unless-aborted.ts";
 import { lineOf, linesOf, type Reply, type Request } from "./protocol.ts";
 import { runningSyncs, type SyncInfo } from "./registry.ts";
 import type { Control, Snapshot, Update } from "./sync.ts";
@@ -92,19 +93,28 @@ export class SyncClient {
     return { total, rejects: sent.map((reject) => ({ ...reject, raw: Buffer.from(reject.raw, "base64") })) };
   }
 
-  async query<T>(destination: string | DestinationConfig, sql: string, use: (result: QueryResult) => Promise<T>) {
-    const replies = this.#ask({ type: "query", destination, sql });
+  async query<T>(
+    destination: string | DestinationConfig,
+    sql: string,
+    use: (result: QueryResult) => Promise<T>,
+    signal?: AbortSignal,
+  ) {
+    const replies = this.#ask({ type: "query", destination, sql }, signal);
     try {
       const columns = (await replies.next()).value as QueryResult["columns"];
-      return await use({ columns, pages: replies as QueryResult["pages"] });
+      return await unlessAborted(use({ columns, pages: replies as QueryResult["pages"] }), signal);
     } finally {
       await replies.return();
     }
   }
 
+  /** Once `signal` aborts, the sync is asked to wind up its answer. */
   async *#ask(request: Request, signal?: AbortSignal): AsyncGenerator<unknown, void> {
-    const socket = connect({ path: this.info.address, signal }).on("error", () => {});
+    const socket = connect(this.info.address).on("error", () => {});
     socket.write(lineOf(request));
+    const stop = () => socket.write("\n");
+    if (signal?.aborted) stop();
+    signal?.addEventListener("abort", stop);
     try {
       for await (const line of linesOf(socket)) {
         const reply = JSON.parse(line) as Reply;
@@ -115,9 +125,9 @@ export class SyncClient {
     } catch (error) {
       if (error instanceof DltError) throw error;
     } finally {
+      signal?.removeEventListener("abort", stop);
       socket.destroy();
     }
-    if (signal?.aborted) return;
     throw transientError("sync_lost", `The sync (process ${this.info.pid}) broke off its answer.`, "Try again.");
   }
 }

@@ -50,10 +50,13 @@ export async function serveSync(sync: Sync): Promise<() => void> {
 async function serveClient(sync: Sync, socket: Socket): Promise<void> {
   socket.on("error", () => {});
   try {
-    for await (const line of linesOf(socket)) {
-      await answer(sync, JSON.parse(line) as Request, socket);
-      break;
-    }
+    const lines = linesOf(socket);
+    const first = await lines.next();
+    // A second line asks to stop. Work that nobody waits for must not go on using the file and the cores either.
+    const unwanted = new AbortController();
+    const stop = () => unwanted.abort();
+    lines.next().then(stop, stop);
+    if (!first.done) await answer(sync, JSON.parse(first.value) as Request, socket, unwanted.signal);
     socket.end(lineOf({ end: true }));
   } catch (error) {
     socket.end(lineOf({ error: reportOf(error) }));
@@ -61,12 +64,12 @@ async function serveClient(sync: Sync, socket: Socket): Promise<void> {
   socket.destroySoon();
 }
 
-async function answer(sync: Sync, request: Request, socket: Socket): Promise<void> {
+async function answer(sync: Sync, request: Request, socket: Socket, signal: AbortSignal): Promise<void> {
   const resolve = (connection: string | Connection) =>
     typeof connection === "string" ? sync.named(connection) : connection;
   switch (request.type) {
     case "watch":
-      return sendUpdates(sync, socket);
+      return sendUpdates(sync, socket, signal);
     case "control":
       return sync.control(request.control, request.connection);
     case "inspect":
@@ -80,10 +83,7 @@ async function answer(sync: Sync, request: Request, socket: Socket): Promise<voi
     case "query": {
       const { destination, sql } = request;
       const config = typeof destination === "string" ? sync.named(destination).destination : destination;
-      // A query that nobody waits for must not go on using the file and the cores.
-      const left = new AbortController();
-      socket.on("close", () => left.abort());
-      return query(config, sql, (result) => sendRows(result, socket), left.signal);
+      return query(config, sql, (result) => sendRows(result, socket), signal);
     }
     default:
       throw usageError("bad_request", "The running sync does not know this request.", "Restart it with this version.");
@@ -95,7 +95,7 @@ const send = (socket: Socket, value: unknown): Promise<void> =>
   new Promise((sent, fail) => socket.write(lineOf({ value }), (error) => (error ? fail(error) : sent())));
 
 /** Events cannot wait for their reader. It resolves when the sync has stopped or the reader has left. */
-function sendUpdates(sync: Sync, socket: Socket): Promise<void> {
+function sendUpdates(sync: Sync, socket: Socket, signal: AbortSignal): Promise<void> {
   const over = Promise.withResolvers<void>();
   socket.write(lineOf({ value: sync.snapshot() }));
   const mostUnread = socket.writableLength + MOST_UNREAD_BYTES;
@@ -104,7 +104,7 @@ function sendUpdates(sync: Sync, socket: Socket): Promise<void> {
     if (socket.writableLength > mostUnread) socket.destroy();
     if (update.event.type === "stopped" && sync.snapshot().states.every(isStopped)) over.resolve();
   });
-  socket.on("close", () => over.resolve());
+  signal.addEventListener("abort", () => over.resolve());
   return over.promise.finally(unwatch);
 }
 

@@ -38,11 +38,11 @@ export async function compareDeeply(target: Target, units: AsyncIterable<Revisit
     if (rows) group.push(await expectationOf(unit, columns, rows.batches, rows.skipped));
     target.emit({ type: "skip", progress: unit.progress });
     if ((bytes += unit.records.bytes.length) < GROUP_BYTES || group.length === 0) continue;
-    damage.push(...(await compareGroup(target, group, columns)));
+    damage.push(...(await target.scan(() => compareGroup(target, group, columns))));
     [group, bytes] = [[], 0];
   }
   hooked?.report();
-  return group.length > 0 ? [...damage, ...(await compareGroup(target, group, columns))] : damage;
+  return group.length > 0 ? [...damage, ...(await target.scan(() => compareGroup(target, group, columns)))] : damage;
 }
 
 interface Compared {

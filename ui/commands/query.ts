@@ -1,6 +1,8 @@
 import { type Command, Option } from "commander";
 import type { DestinationConfig, QueryResult } from "../../src/index.ts";
 import { action, engine, examples, type Invocation } from "../command.ts";
+import { EXIT } from "../exit-codes.ts";
+import { interruptible } from "../interrupt.ts";
 import { printCsv, printJsonRows } from "../query/export.ts";
 
 interface QueryFlags {
@@ -35,7 +37,16 @@ async function runQuery(invocation: Invocation<QueryFlags>): Promise<void> {
   const { readerOf } = await engine();
   const printer = await printerFor(invocation);
   const destination = await chosenDestination(invocation);
-  await (await readerOf(destination)).query(destination, invocation.args[0], printer);
+  const reader = await readerOf(destination);
+  await interruptible(async (signal) => {
+    // A reader such as `head` may leave early, which is no interruption.
+    process.exitCode = EXIT.done;
+    await reader.query(destination, invocation.args[0], printer, signal).catch((error: unknown) => {
+      // Rows that are still on their way to a slow reader are not waited for.
+      if (signal.aborted) process.exit(EXIT.interrupted);
+      throw error;
+    });
+  });
 }
 
 async function printerFor({ flags, mode }: Invocation<QueryFlags>): Promise<(result: QueryResult) => Promise<void>> {

@@ -1,4 +1,4 @@
-import { usageError } from "../../errors.ts";
+import { failure, usageError } from "../../errors.ts";
 import { Api, type ApiOptions } from "./api.ts";
 import { unless } from "./errors.ts";
 import { quote } from "./names.ts";
@@ -7,6 +7,12 @@ import type { Field } from "./types.ts";
 interface Metadata {
   location: string;
   isCaseInsensitive?: boolean;
+}
+
+/** What every reply about a query says. */
+export interface QueryState {
+  jobReference?: { jobId: string };
+  jobComplete: boolean;
 }
 
 export interface DatasetOptions extends ApiOptions {
@@ -18,7 +24,9 @@ export class Dataset {
   readonly api: Api;
   readonly reference: { projectId: string; datasetId: string };
   readonly #wantedLocation?: string;
+  readonly #replies = new Set<Promise<unknown>>();
   #metadata?: Metadata;
+  #isClosed = false;
 
   constructor(options: DatasetOptions) {
     this.api = new Api(options);
@@ -76,6 +84,31 @@ export class Dataset {
 
   async drop(table: string): Promise<void> {
     await this.api.request("DELETE", this.#path(table));
+  }
+
+  /** Waits for a reply about a query, and cancels the query if the dataset was closed meanwhile. */
+  replyTo<Reply extends QueryState>(request: Promise<Reply>): Promise<Reply> {
+    const replying = request.then(async (reply) => {
+      if (this.#isClosed && !reply.jobComplete) {
+        await this.api.request("POST", `jobs/${reply.jobReference?.jobId}/cancel`, {
+          query: { location: this.location },
+        });
+      }
+      this.assertOpen();
+      return reply;
+    });
+    this.#replies.add(replying);
+    return replying.finally(() => this.#replies.delete(replying));
+  }
+
+  assertOpen(): void {
+    if (this.#isClosed) throw failure("closed", "The BigQuery destination is closed.", "Run the command again.");
+  }
+
+  /** Only a reply names a query's job, so this waits for those that are due. */
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await Promise.allSettled(this.#replies);
   }
 
   #path(table?: string): string {

@@ -1,4 +1,3 @@
-import { failure } from "../../errors.ts";
 import { MIB } from "../../limits.ts";
 import type { TableChange } from "../../table/types.ts";
 import type { Destination, TableRole } from "../destination.ts";
@@ -21,7 +20,6 @@ export async function openBigQuery(options: DatasetOptions & StagingOptions & { 
   const [target, loads, rejects] = [ids.target, ids.loads, ids.rejects].map((id) => dataset.nameOf(id));
   const names = { target, loads, rejects };
   const staging = new Staging(dataset, options);
-  let isClosed = false;
 
   async function statements(role: TableRole, change: TableChange): Promise<string[]> {
     const own = tableStatements(names[role], change);
@@ -54,7 +52,7 @@ export async function openBigQuery(options: DatasetOptions & StagingOptions & { 
     async transaction(work) {
       const transaction = new DeferredTransaction({ dataset, staging, table, names });
       const result = await work(transaction);
-      if (isClosed) throw failure("closed", "The load ended before its last commit.", "Run it again.");
+      dataset.assertOpen();
       await transaction.commit();
       return result;
     },
@@ -62,7 +60,7 @@ export async function openBigQuery(options: DatasetOptions & StagingOptions & { 
     query: (sql) => runQuery(dataset, sql),
 
     async close() {
-      isClosed = true;
+      await dataset.close();
       await staging.drop();
     },
   };

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isTransient } from "../../errors.ts";
-import type { Dataset } from "./dataset.ts";
+import type { Dataset, QueryState } from "./dataset.ts";
 import { errorOf, type Fault, unless } from "./errors.ts";
 import type { Cells } from "./query-values.ts";
 import type { Field } from "./types.ts";
@@ -11,9 +11,7 @@ export interface Job {
   statistics?: { load?: { outputRows?: string }; query?: { statementType?: string } };
 }
 
-export interface Page {
-  jobReference?: { jobId: string };
-  jobComplete: boolean;
+export interface Page extends QueryState {
   schema?: { fields: Field[] };
   rows?: Cells[];
   pageToken?: string;
@@ -27,8 +25,8 @@ export interface Statement {
 
 const POLL_MS = { first: 10, longest: 2000 };
 const RESEND_WAITS_MS = [50, 500, 2000];
-/** How long the server may hold a request for results before it says "not yet". */
-const HOLD_MS = 5000;
+/** How long the server may hold a request for results before it says "not yet". A stop waits that long. */
+const HOLD_MS = 1000;
 
 export const newJobId = (): string => `dlt_${randomUUID()}`;
 
@@ -103,13 +101,13 @@ export async function* pagesOf(dataset: Dataset, statement: Statement): AsyncGen
   const { api, location } = dataset;
   const common = { location, timeoutMs: HOLD_MS };
   const options = { jobCreationMode: "JOB_CREATION_OPTIONAL", formatOptions: { useInt64Timestamp: true } };
-  let page = await api.request<Page>("POST", "queries", { body: { ...query, ...common, ...options } });
+  let page = await dataset.replyTo(api.request<Page>("POST", "queries", { body: { ...query, ...common, ...options } }));
   const path = `queries/${page.jobReference?.jobId}`;
   for (;;) {
     const { jobComplete, pageToken } = page;
     if (jobComplete) yield page;
     if (jobComplete && !pageToken) return;
     const next = { ...common, "formatOptions.useInt64Timestamp": true, ...(pageToken && { pageToken }) };
-    page = await insist(() => api.request<Page>("GET", path, { query: next }));
+    page = await dataset.replyTo(insist(() => api.request<Page>("GET", path, { query: next })));
   }
 }

@@ -58,8 +58,8 @@ export async function openPostgres({ url, table, timeoutMs, maxLanes = LANES }: 
   const pool = new Pool(settings);
   const schema = await pool
     .use((session) => resolveSchema(session, givenSchema, name))
-    .catch((error: unknown) => {
-      pool.close();
+    .catch(async (error: unknown) => {
+      await pool.close();
       throw error;
     });
   const tables = {
@@ -97,6 +97,6 @@ export async function openPostgres({ url, table, timeoutMs, maxLanes = LANES }: 
     transaction: (work) => pool.transaction((session) => work(transactionOn(session, tables, loader, remover))),
     query: (sql, options) => runQuery(pool, sql, options?.scans),
     hidesRows: () => pool.use(async (session) => (await traitsOf(session, tables.target)).hidesRows),
-    close: async () => pool.close(),
+    close: () => pool.close(),
   };
 }

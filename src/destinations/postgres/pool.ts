@@ -29,7 +29,7 @@ export class Pool {
   }
 
   #discard(session: Session): void {
-    session.close();
+    void session.close();
     this.#all.delete(session);
   }
 
@@ -86,8 +86,9 @@ export class Pool {
     }
   }
 
-  close(): void {
+  async close(): Promise<void> {
     this.#closed = true;
-    for (const session of this.#all) this.#discard(session);
+    await Promise.all(Array.from(this.#all, (session) => session.close()));
+    this.#all.clear();
   }
 }

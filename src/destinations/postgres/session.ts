@@ -17,6 +17,10 @@ const COPY_DATA = 0x64;
 const NO_TLS = 0x4e;
 /** The server copies a message whole, so small ones stay in its cache. */
 const MESSAGE_BYTES = 256 * 1024;
+/** How long a server that has gone quiet may hold up a close. */
+const CANCEL_SECONDS = 2;
+
+const connected = (socket: Socket): Promise<Socket> => once(socket, "connect").then(() => socket);
 
 function* copyMessages(pieces: Iterable<Buffer>): Generator<Buffer> {
   yield COPY_HEADER;
@@ -79,10 +83,14 @@ export class Session {
       prepare: false,
       fetch_types: false,
       onnotice: false,
+      cancel_timeout: CANCEL_SECONDS,
       socket: ({ path }, host, port) => {
+        const target = path ? { path } : { host, port };
+        // A request to cancel goes over a connection of its own.
+        if (this.#sql !== undefined) return connected(connect(target));
         // A pool that is ending serves the request that it has, and reports a failure instead of retrying in silence.
         void pool.end();
-        return this.#dial(path ? { path } : { host, port }, ssl);
+        return this.#dial(target, ssl);
       },
     });
     this.#sql = await pool.reserve();
@@ -97,9 +105,8 @@ export class Session {
     });
     this.#isPlain = ssl === false;
     if (ssl === "prefer") socket.once("data", (reply: Buffer) => (this.#isPlain = reply[0] === NO_TLS));
-    if (this.#closed) this.close();
-    await once(socket, "connect");
-    return socket;
+    if (this.#closed) void this.close();
+    return connected(socket);
   }
 
   async #wait<T>(work: PromiseLike<T>, watched = true): Promise<T> {
@@ -150,10 +157,12 @@ export class Session {
     );
   }
 
-  /** Says goodbye if the connection is idle, and waits for nothing. The server rolls back what is open. */
-  close(): void {
+  /** The server rolls back what is open. It would not notice that until a running statement ended, so that is cancelled. */
+  async close(): Promise<void> {
     this.#closed = true;
+    const cancelled = this.usable ? this.#sql?.cancel() : undefined;
     this.#sql?.release();
+    await cancelled?.catch(() => {});
     this.#socket?.destroy(Object.assign(new Error("closed"), { code: "CONNECTION_CLOSED" }));
   }
 }

@@ -127,3 +127,17 @@ test("api_endpoint wins over the clients' own variables", async () => {
   await db.load(source);
   expect(fake.calls.filter(({ line }) => line.includes("/other"))).toEqual([]);
 });
+
+test("closing cancels a query that is still running", async () => {
+  const { fake } = await setting();
+  const destination = await open(fake.config);
+  const [begun, release] = [Promise.withResolvers(), Promise.withResolvers()];
+  Object.assign(fake, { slowQueries: true, beforeJob: () => (begun.resolve(), release.promise) });
+  const failed = destination.run("select 1 as one").catch((error) => error);
+  await begun.promise;
+  await destination.close();
+  expect([...fake.jobs.values()].map((job) => job.isCancelled)).toEqual([true]);
+  expect(await failed).toMatchObject({ code: "closed" });
+  release.resolve();
+  await Promise.all(fake.jobs.values().map((job) => job.done));
+});

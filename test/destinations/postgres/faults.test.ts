@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { PGBOUNCER, startPgBouncer, startRelay } from "../../support/postgres-proxies.ts";
 import { freePort } from "../../support/postgres-server.ts";
 import { startPostgres } from "../../support/postgres.ts";
 import { answer, change, encoded, load, numbered, open, withTable } from "./support.ts";
 
 const TRANSIENT = { kind: "transient" };
+const SLEEPERS = "SELECT pid FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()";
 const MANY_ROWS = numbered(20_000, (index) => [index, "x".repeat(500)]);
 
 const trigger = (body) => `
@@ -172,13 +173,16 @@ test("of two transactions in a deadlock, one is transient", async () => {
   expect(errors).toMatchObject([{ kind: "transient", code: "database_conflict" }]);
 });
 
-test("close ends a transaction that the server keeps waiting", async () => {
+test("close cancels a statement that the server keeps waiting, and ends its transaction", async () => {
   const { destination, select } = await withTable("CREATE TABLE t (id int)");
   const work = destination.transaction(async ({ run }) => {
     await run("INSERT INTO t VALUES (1)");
-    await Promise.all([run("SELECT pg_sleep(600)"), destination.close()]);
+    const sleeping = run("SELECT pg_sleep(600)");
+    await vi.waitUntil(async () => (await select(SLEEPERS)).length > 0, 20_000);
+    await Promise.all([sleeping, destination.close()]);
   });
-  await expect(work).rejects.toMatchObject({ code: "database_unreachable" });
+  await expect(work).rejects.toMatchObject({ kind: "transient" });
+  await vi.waitUntil(async () => (await select(SLEEPERS)).length === 0, 20_000);
   await expect(destination.run("SELECT 1")).rejects.toMatchObject({ code: "database_closed" });
   expect(await select("TABLE t")).toEqual([]);
 });

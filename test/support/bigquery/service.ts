@@ -44,6 +44,11 @@ export class Service {
     "POST P/jobs": ({ json }) => (json.configuration.dryRun ? this.#dryRun(json) : this.#start(json).resource()),
     "POST /uploadP/jobs": ({ json, file }) => this.#start(json, file).resource(),
     "GET P/jobs/*": async ({ query }, _, id) => (await this.#job(id, query.location)).resource(),
+    "POST P/jobs/*/cancel": async ({ query }, _, id) => {
+      const job = await this.#job(id, query.location);
+      job.isCancelled = true;
+      return { job: job.resource() };
+    },
     "POST P/queries": ({ json }, projectId) => this.#query(json, projectId),
     "GET P/queries/*": async ({ query }, _, id) => {
       demand(query["formatOptions.useInt64Timestamp"] === "true", "The fake has no timestamps as floats");
