@@ -16,25 +16,36 @@ export interface ErrorReport {
   hint: string;
 }
 
+/** What a component knows of a transient error, for whoever tries again. */
+export interface Advice {
+  /** How long the server asked to be left alone. */
+  retryAfterMs?: number;
+  /** No server answered, which may also mean a wrong address. */
+  unreachable?: boolean;
+  /** Another load committed first, so this transaction surely has not. */
+  lostRace?: boolean;
+  /** The source's fields have changed. What it gave before is good, and it goes on once it is opened again. */
+  reopen?: boolean;
+}
+
 /** Every failure that the engine foresees. Its text holds no secret. */
 export class DltError extends Error implements ErrorReport {
   readonly kind: ErrorKind;
   readonly code: string;
   readonly hint: string;
-  /** How long the server asked to be left alone. */
-  readonly retryAfterMs: number;
+  readonly advice: Advice;
 
-  constructor({ kind, code, message, hint }: ErrorReport, retryAfterMs = 0) {
+  constructor({ kind, code, message, hint }: ErrorReport, advice: Advice = {}) {
     super(message);
     this.kind = kind;
     this.code = code;
     this.hint = hint;
-    this.retryAfterMs = retryAfterMs;
+    this.advice = advice;
   }
 }
 
-const ofKind = (kind: ErrorKind) => (code: string, message: string, hint: string, retryAfterMs?: number) =>
-  new DltError({ kind, code, message, hint }, retryAfterMs);
+const ofKind = (kind: ErrorKind) => (code: string, message: string, hint: string, advice?: Advice) =>
+  new DltError({ kind, code, message, hint }, advice);
 
 export const usageError = ofKind("usage");
 export const transientError = ofKind("transient");

@@ -56,7 +56,7 @@ export interface Transaction {
   run: RunSql;
   /**
    * Keeps other writers of this table's ledger waiting until the transaction ends. Later reads see their commits. A
-   * database with no locks instead fails the commit, with the transient error `lost_race`, if another came between.
+   * database with no locks instead fails the commit, with a transient error that says `lostRace`, if another came between.
    */
   lock(): Promise<void>;
   /** Deletes the rows whose `column` has these load ids, in a database that can do so faster than by plain SQL. */

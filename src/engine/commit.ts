@@ -41,8 +41,7 @@ export class Committer {
     const attempt = () => {
       const before = unconfirmed;
       return destination.transaction(write).catch((error: unknown) => {
-        // An attempt that lost a race has surely not committed.
-        if (isTransient(error) && error.code === "lost_race") unconfirmed = before;
+        if (isTransient(error) && error.advice.lostRace) unconfirmed = before;
         throw error;
       });
     };

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type ErrorReport, isTransient, reportOf } from "../errors.ts";
+import { type Advice, isTransient, reportOf } from "../errors.ts";
 import type { Emit } from "../events.ts";
 
 const FIRST_WAIT_MS = 250;
@@ -11,7 +11,7 @@ export type Retry = <T>(work: () => Promise<T>) => Promise<T>;
  * Repeats work that fails transiently until `patienceMs` has passed since its first failure. It backs off, for longer
  * if the server asks.
  */
-export function retrier(patienceMs: (error: ErrorReport) => number, signal: AbortSignal, emit: Emit): Retry {
+export function retrier(patienceMs: (advice: Advice) => number, signal: AbortSignal, emit: Emit): Retry {
   return async (work) => {
     let firstFailure: number | undefined;
     for (let attempt = 1; ; attempt++) {
@@ -20,11 +20,12 @@ export function retrier(patienceMs: (error: ErrorReport) => number, signal: Abor
       } catch (error) {
         if (!isTransient(error)) throw error;
         firstFailure ??= performance.now();
-        const left = firstFailure + patienceMs(error) - performance.now();
+        const left = firstFailure + patienceMs(error.advice) - performance.now();
         if (left <= 0) throw error;
         signal.throwIfAborted();
         const backoff = Math.min(FIRST_WAIT_MS * 2 ** (attempt - 1), LONGEST_WAIT_MS);
-        const waitMs = Math.ceil(Math.min(Math.max(backoff * (0.75 + Math.random() / 2), error.retryAfterMs), left));
+        const { retryAfterMs = 0 } = error.advice;
+        const waitMs = Math.ceil(Math.min(Math.max(backoff * (0.75 + Math.random() / 2), retryAfterMs), left));
         emit({ type: "retry", error: reportOf(error), attempt, waitMs });
         await sleep(waitMs, undefined, { signal });
       }

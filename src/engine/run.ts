@@ -62,7 +62,7 @@ async function againOnNewDefinition(emit: Emit, attempt: () => Promise<void>): P
     try {
       return await attempt();
     } catch (error) {
-      if (!(error instanceof DltError && error.code === "definition_changed")) throw error;
+      if (!(error instanceof DltError && error.advice.reopen)) throw error;
       emit({ type: "notice", level: "info", message: error.message });
     }
   }

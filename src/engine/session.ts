@@ -1,7 +1,7 @@
 import type { Connection } from "../config/connection.ts";
 import type { Destination, RunSql } from "../destinations/destination.ts";
 import { openDestination } from "../destinations/index.ts";
-import type { ErrorReport } from "../errors.ts";
+import type { Advice } from "../errors.ts";
 import type { Emit } from "../events.ts";
 import { dltHome } from "../home.ts";
 import type { Hooks } from "../hooks/hooks.ts";
@@ -52,8 +52,7 @@ export async function withSession<T>(
   const hooks = hasHooks ? new (await import("../hooks/hooks.ts")).Hooks(connection, source, emit) : undefined;
   const hasLargeValues = source.fields.some((field) => field.large);
   const context = { table: connection.table ?? source.defaultTable, readOnly, hasLargeValues, emit };
-  const atFirst = ({ code }: ErrorReport) =>
-    code === "database_unreachable" ? Math.min(FIRST_CONTACT_MS, patienceMs) : patienceMs;
+  const atFirst = ({ unreachable }: Advice) => (unreachable ? Math.min(FIRST_CONTACT_MS, patienceMs) : patienceMs);
   const destination = await retrier(atFirst, signal, emit)(() => openDestination(connection.destination, context));
   let cutting: Promise<void> | undefined;
   const scan: Session["scan"] = async (work) => {
@@ -63,7 +62,7 @@ export async function withSession<T>(
     return work().finally(() => clearInterval(check));
   };
   try {
-    const retry = retrier(({ code }) => (code === "lost_race" ? RACE_PATIENCE_MS : patienceMs), signal, emit);
+    const retry = retrier(({ lostRace }) => (lostRace ? RACE_PATIENCE_MS : patienceMs), signal, emit);
     const run: RunSql = (text, parameters, options) => {
       const statement = () => retry(() => destination.run(text, parameters, options));
       return options?.scans ? scan(statement) : statement();

@@ -140,12 +140,9 @@ function retryAfterMs({ "retry-after": asked = "" }: IncomingHttpHeaders): numbe
 function statusError(url: URL, status: number, headers: IncomingHttpHeaders): DltError {
   const message = `${displayUrl(url.href)} answered ${status} ${http.STATUS_CODES[status] ?? ""}`.trim() + ".";
   if (status >= 500 || status === 408 || status === 429) {
-    return transientError(
-      "http_unavailable",
-      message,
-      "The server is busy or down. Try again later.",
-      retryAfterMs(headers),
-    );
+    return transientError("http_unavailable", message, "The server is busy or down. Try again later.", {
+      retryAfterMs: retryAfterMs(headers),
+    });
   }
   const denied = status === 401 || status === 403 || status === 407;
   return failure("http_status", message + proxyNote(url), denied ? "Check the credentials." : "Check the URL.");

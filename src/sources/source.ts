@@ -113,8 +113,8 @@ export interface Source {
   misfitHint: string;
   /**
    * What the source has and the ledger lacks, in order. It is called again when another process has loaded part of the
-   * same input; a source that cannot be read twice then throws an error that says so. An error with the code
-   * `definition_changed` commits what came before it, and has the source opened again.
+   * same input; a source that cannot be read twice then throws an error that says so. An error that advises to
+   * `reopen` commits what came before it, and has the source opened again.
    */
   units(pass: Pass): AsyncIterable<Unit>;
 }

@@ -40,7 +40,7 @@ test.each([
   ["soon", 0],
 ])("Retry-After: %s asks for %i ms", async (asked, retryAfterMs) => {
   const url = await serve((_, response) => response.writeHead(429, { "retry-after": asked }).end());
-  await expect(text(url)).rejects.toMatchObject({ kind: "transient", retryAfterMs });
+  await expect(text(url)).rejects.toMatchObject({ kind: "transient", advice: { retryAfterMs } });
 });
 
 test.each([

@@ -40,7 +40,9 @@ export function errorOf({ status, reason = "", message }: Fault): DltError {
   // An address in a message may carry a password or an upload's id.
   const text = `BigQuery: ${message.slice(0, 1000).replace(/(?<=\/\/)[^\s/]*@|(?<=http\S*)\?\S*/g, "")}`;
   if (message.includes(LOST_RACE) || /concurrent update/i.test(message)) {
-    return transientError("lost_race", "Another load committed to BigQuery first.", "Run fewer loads at once.");
+    return transientError("lost_race", "Another load committed to BigQuery first.", "Run fewer loads at once.", {
+      lostRace: true,
+    });
   }
   if (status === 401 || (!reason && NO_CREDENTIALS.test(message))) {
     return usageError("no_credentials", text, HINTS.credentials);
@@ -48,7 +50,9 @@ export function errorOf({ status, reason = "", message }: Fault): DltError {
   if (BUSY.test(reason) || status === 408 || status === 429 || (status ?? 0) >= 500) {
     return transientError("database_busy", text, "Try again later.");
   }
-  if (!status && !reason) return transientError("database_unreachable", text, "Check the network and try again.");
+  if (!status && !reason) {
+    return transientError("database_unreachable", text, "Check the network and try again.", { unreachable: true });
+  }
   if (reason === "quotaExceeded") return failure("quota_exceeded", text, HINTS.quota);
   if (reason === "billingNotEnabled") return failure("permission_denied", text, HINTS.billing);
   if (reason === "accessDenied" || status === 403) return failure("permission_denied", text, HINTS.permission);

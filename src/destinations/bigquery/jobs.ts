@@ -36,7 +36,7 @@ async function insist<T>(send: () => Promise<T>): Promise<T> {
     try {
       return await send();
     } catch (error) {
-      if (!isTransient(error) || error.code === "lost_race") throw error;
+      if (!isTransient(error) || error.advice.lostRace) throw error;
       await sleep(waitMs);
     }
   }

@@ -1,4 +1,4 @@
-import { DltError, messageOf, type ErrorKind } from "../../errors.ts";
+import { type Advice, DltError, messageOf, type ErrorKind } from "../../errors.ts";
 import { shortened } from "../../text.ts";
 
 /** What the server, the driver or the socket said. The server's `code` is an SQLSTATE. */
@@ -17,7 +17,7 @@ export class PostgresError extends DltError {
   declare readonly cause: Report;
 }
 
-type Rule = [pattern: RegExp, kind: ErrorKind, code: string, hint: string];
+type Rule = [pattern: RegExp, kind: ErrorKind, code: string, hint: string, advice?: Advice];
 
 const CHECK_SERVER = "Check that the server is running and that connection_url has its host and port.";
 
@@ -34,7 +34,7 @@ const RULES: Rule[] = [
   [/^(53300|08P01 no more connections)/, "transient", "database_busy", "Free some connections, or set the destination's worker_count to 1."],
   [/^(40001|40P01)/, "transient", "database_conflict", "Another session uses the same rows. Run the command again."],
   [/^(55P03|57014|25P0[34]|CONNECT_TIMEOUT|STALLED)/, "transient", "database_timeout", "Look for a session that locks the table, or raise the destination's timeout."],
-  [/^(08|57P0[1235]|CONNECTION_|E(?!RR_|ACCES)[A-Z_]+ )/, "transient", "database_unreachable", CHECK_SERVER],
+  [/^(08|57P0[1235]|CONNECTION_|E(?!RR_|ACCES)[A-Z_]+ )/, "transient", "database_unreachable", CHECK_SERVER, { unreachable: true }],
   [/^53100/, "failure", "disk_full", "Free space on the server and run the command again; it goes on where it stopped."],
   [/^(42501|EACCES)/, "failure", "permission_denied", "Grant that privilege to the user in connection_url, or connect as another."],
   [/^25006/, "failure", "database_read_only", "Connect to the primary server, as a user who may write."],
@@ -70,10 +70,10 @@ function reportFrom(error: unknown): Report {
 export function translate(error: unknown, address: string, connecting = false): PostgresError {
   const cause = reportFrom(error);
   const rule = RULES.find(([pattern]) => pattern.test(`${cause.code} ${cause.message}`));
-  const [, kind, code, hint] = rule ?? (connecting ? WHILE_CONNECTING : OTHERWISE);
+  const [, kind, code, hint, advice] = rule ?? (connecting ? WHILE_CONNECTING : OTHERWISE);
   const said = cause.message.replace(/(?<![.?!])$/, ".");
   const message = printable(`${connecting ? "Cannot connect to Postgres" : "Postgres"} at ${address}: ${said}`);
-  return Object.defineProperty(new PostgresError({ kind, code, message, hint }), "cause", { value: cause });
+  return Object.defineProperty(new PostgresError({ kind, code, message, hint }, advice), "cause", { value: cause });
 }
 
 export const sqlStateOf = (error: unknown): string => (error instanceof PostgresError && error.cause.code) || "";

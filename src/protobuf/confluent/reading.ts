@@ -68,7 +68,7 @@ function watcherOf(registry: Registry, subject: string, seen: Set<number>): Conf
     const added = entries.find(({ id }) => unseen.has(id));
     if (added) {
       const message = `Subject ${subject} has a new version, ${added.version}.`;
-      throw transientError("definition_changed", message, "Run the command again.");
+      throw transientError("definition_changed", message, "Run the command again.", { reopen: true });
     }
     for (const id of unseen) seen.add(id);
   };

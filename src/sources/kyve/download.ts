@@ -48,7 +48,7 @@ export function bundleFetcher(gateways?: string[]): (bundle: Bundle, signal: Abo
       `Bundle ${bundle.id}: ${errors.map((error) => error.message).join(" ")}`,
       "Run the load again later, or name another gateway in the source's gateways.",
       // The next round asks them all again.
-      Math.max(...errors.map((error) => error.retryAfterMs)),
+      { retryAfterMs: Math.max(...errors.map(({ advice }) => advice.retryAfterMs ?? 0)) },
     );
   };
 }

@@ -62,7 +62,7 @@ test("of two commits that overlap, one is cancelled", async () => {
   const first = both[0].transaction((transaction) => fill(transaction, rows));
   await reached.promise;
   const second = both[1].transaction((transaction) => fill(transaction, rows));
-  await expect(second).rejects.toMatchObject({ kind: "transient", code: "lost_race" });
+  await expect(second).rejects.toMatchObject({ kind: "transient", code: "lost_race", advice: { lostRace: true } });
   release.resolve();
   await first;
   expect(await contents(both[1])).toEqual([["1"]]);

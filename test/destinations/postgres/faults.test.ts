@@ -132,6 +132,7 @@ test("a server that is away or has too many clients is transient", async () => {
   await expect(open(away)).rejects.toMatchObject({
     kind: "transient",
     code: "database_unreachable",
+    advice: { unreachable: true },
     message: expect.stringMatching(/^Cannot connect .*\d\.$/),
   });
   const { url, sql } = await withTable("");
