@@ -15,8 +15,7 @@ export async function* afterFirstFit(works: AsyncIterable<Work>, target: Target)
       continue;
     }
     held.push(work);
-    const fits = work.adopts || (await startFits(work, target)) || (await hasFit(work, target, reasons));
-    if (!fits) continue;
+    if (!work.adopts && !(await anyFits(work, target, reasons))) continue;
     yield* held;
     held = undefined;
   }
@@ -33,20 +32,17 @@ export function assertSomethingFits(target: Target, outcomes: Outcome[]): void {
   if (refused) throw misfit(target, reasons, "The table's constraints may not suit this data.");
 }
 
-/** The usual case, which spares this thread a whole batch. Hooks are to see each row once, so they get no sample. */
-async function startFits(work: Work, target: Target): Promise<boolean> {
+/** The first record usually fits, which spares this thread a whole batch. Hooks are to see each row only once. */
+async function anyFits(work: Work, target: Target, reasons: string[]): Promise<boolean> {
   const { records } = work;
-  if (target.hasHooks || records.starts.length <= RECORDS_TO_TRY) return false;
-  const sample = {
+  const first = {
     ...records,
     starts: records.starts.subarray(0, 1),
     ends: records.ends.subarray(0, 1),
     positions: records.positions.subarray(0, 1),
   };
-  for await (const batch of target.converter.shape(payloadOf({ ...work, records: sample }))) {
-    if (batch.length > 0) return !batch.faults.has(0);
-  }
-  return false;
+  const isSampled = !target.hasHooks && records.starts.length > RECORDS_TO_TRY;
+  return (isSampled && (await hasFit({ ...work, records: first }, target, []))) || hasFit(work, target, reasons);
 }
 
 async function hasFit(work: Work, target: Target, reasons: string[]): Promise<boolean> {

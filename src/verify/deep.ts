@@ -54,8 +54,8 @@ interface Compared {
 /** The columns whose values come from the bytes alone, and that the database gives back as it got them. */
 function comparedColumns({ plan, source, destination }: Target): Compared[] {
   return plan.mappings.flatMap(({ source: from, column }, index) => {
-    const isItem = source.decoder.format === "kyve" && column.name === "value";
-    const canonical = isItem ? canonicalJson : canonicalFor(column.type);
+    const holdsJson = source.fields.some((field) => field.from === from && field.holdsJson);
+    const canonical = holdsJson ? canonicalJson : canonicalFor(column.type);
     const usual = column.native === destination.columnFor(column).native;
     const reworded =
       !usual && (column.type === "text" || column.type === "json") && !/varying|varchar|^json/i.test(column.native);
