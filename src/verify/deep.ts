@@ -1,48 +1,55 @@
 import { payloadOf } from "../engine/part.ts";
 import { rowsCovered, rowsOfLoads } from "../engine/row-filters.ts";
 import type { Target } from "../engine/target.ts";
-import { MIB } from "../limits.ts";
 import type { Shaper } from "../shape/shaper.ts";
+import type { Bounds } from "../sources/source.ts";
 import { textAt } from "../table/render.ts";
+import { Account, Balances } from "./balances.ts";
 import { tieOf } from "./counts.ts";
 import { type Damage, placeOf } from "./damage.ts";
 import { type Canonical, canonicalFor, canonicalJson, fingerprintOf } from "./fingerprints.ts";
 import { HookedChecks } from "./hooked.ts";
 import type { Revisit } from "./revisit.ts";
 
-/** So much input is compared for each look at the table, which may have to scan it. */
-const GROUP_BYTES = 96 * MIB;
+/** More load ids than this would make too long a statement, so all rows are then read. */
+const MOST_LISTED_LOADS = 10_000;
+/** So many take long enough for a full progress bar to need a word. */
+const MANY_ROWS = 500_000;
 
-/** The rows that one range's bytes give, by fingerprint, less those that the table has been seen to hold. */
-interface Expectation extends Omit<Revisit, "records"> {
-  rows: Map<string, number>;
+/** What one range's bytes give. */
+interface Expectation extends Pick<Revisit, "entry" | "covers"> {
+  account: Account;
   /** Rows that were left out at the load, and that only the database could tell. */
   excused: number;
-  surplus: number;
   /** The mappings whose values hooks change. */
   skipped: Set<number>;
 }
 
-/** Compares each range's rows in the table with what its bytes give today. */
+interface Comparison {
+  target: Target;
+  columns: Compared[];
+  balances: Balances;
+}
+
+/** Compares each range's rows in the table with what its bytes give today. It reads each side once. */
 export async function compareDeeply(target: Target, units: AsyncIterable<Revisit>): Promise<Damage[]> {
-  const columns = comparedColumns(target);
-  const hooked = target.hasHooks ? new HookedChecks(target) : undefined;
-  const indexes = columns.map(({ index }) => index);
-  const damage: Damage[] = [];
-  let group: Expectation[] = [];
-  let bytes = 0;
-  for await (const unit of units) {
-    const rows = hooked
-      ? await hooked.rowsOf(unit, indexes)
-      : { batches: target.converter.shape(payloadOf(unit)), skipped: new Set<number>() };
-    if (rows) group.push(await expectationOf(unit, columns, rows.batches, rows.skipped));
-    target.emit({ type: "skip", progress: unit.progress });
-    if ((bytes += unit.records.bytes.length) < GROUP_BYTES || group.length === 0) continue;
-    damage.push(...(await target.scan(() => compareGroup(target, group, columns))));
-    [group, bytes] = [[], 0];
+  const balances = new Balances();
+  const comparison = { target, columns: comparedColumns(target), balances };
+  try {
+    const expected = await enterSource(comparison, units);
+    if (expected.length > 0) await target.scan(() => enterTable(comparison, expected));
+    const damage: Damage[] = [];
+    for (const { entry, account, excused } of expected) {
+      target.signal.throwIfAborted();
+      const { missing: unmatched, surplus } = await balances.settle(account);
+      const missing = Math.max(unmatched - excused, 0);
+      const range = { input: entry.input, start: entry.start, end: entry.end, origin: entry.origin };
+      if (missing + surplus > 0) damage.push({ range, where: placeOf(range, target.source.measure), missing, surplus });
+    }
+    return damage;
+  } finally {
+    await balances.close();
   }
-  hooked?.report();
-  return group.length > 0 ? [...damage, ...(await target.scan(() => compareGroup(target, group, columns)))] : damage;
 }
 
 interface Compared {
@@ -65,60 +72,77 @@ function comparedColumns({ plan, source, destination }: Target): Compared[] {
   });
 }
 
+async function enterSource(comparison: Comparison, units: AsyncIterable<Revisit>): Promise<Expectation[]> {
+  const { target, columns } = comparison;
+  const hooked = target.hasHooks ? new HookedChecks(target) : undefined;
+  const indexes = columns.map(({ index }) => index);
+  const expected: Expectation[] = [];
+  for await (const unit of units) {
+    const rows = hooked
+      ? await hooked.rowsOf(unit, indexes)
+      : { batches: target.converter.shape(payloadOf(unit)), skipped: new Set<number>() };
+    if (rows) expected.push(await expectationOf(comparison, unit, rows.batches, rows.skipped));
+    target.emit({ type: "skip", progress: unit.progress });
+  }
+  hooked?.report();
+  return expected;
+}
+
 async function expectationOf(
-  unit: Revisit,
-  columns: Compared[],
+  { columns, balances }: Comparison,
+  { entry, covers }: Revisit,
   batches: ReturnType<Shaper>,
   skipped: Set<number>,
 ): Promise<Expectation> {
   const canonicals = columns.map((column) => column.canonical);
-  const rows = new Map<string, number>();
+  const account = new Account();
   let faults = 0;
   for await (const batch of batches) {
     faults += batch.faults.size;
     for (let row = 0; row < batch.length; row++) {
       if (batch.faults.has(row)) continue;
       const cells = columns.map(({ index }) => (skipped.has(index) ? null : textAt(batch.vectors[index], row)));
-      const key = fingerprintOf(cells, canonicals);
-      rows.set(key, (rows.get(key) ?? 0) + 1);
+      balances.add(account, fingerprintOf(cells, canonicals));
     }
+    await balances.makeRoom();
   }
-  const { records: _, ...rest } = unit;
-  return {
-    ...rest,
-    rows,
-    skipped,
-    surplus: 0,
-    excused: unit.entry.duplicates + Math.max(unit.entry.rejected - faults, 0),
-  };
+  return { entry, covers, account, skipped, excused: entry.duplicates + Math.max(entry.rejected - faults, 0) };
 }
 
-async function compareGroup(target: Target, group: Expectation[], columns: Compared[]): Promise<Damage[]> {
-  const { destination, source } = target;
+async function enterTable({ target, columns, balances }: Comparison, expected: Expectation[]): Promise<void> {
+  const { destination } = target;
   const tie = tieOf(target);
-  const byTie = new Map(group.map((expected) => [tie.of(expected.entry), expected]));
+  const byTie = new Map(expected.map((each) => [tie.of(each.entry), each]));
   const canonicals = columns.map((column) => column.canonical);
   const names = [tie.column, ...columns.map((column) => column.name)].map((name) => destination.quote(name));
-  const entries = group.map((expected) => expected.entry);
-  const condition = rowsCovered(destination, group) ?? rowsOfLoads(target, entries);
+  if (expected.reduce((sum, { entry }) => sum + entry.rows, 0) > MANY_ROWS) {
+    target.emit({ type: "notice", level: "info", message: "The source is read. Now reading the table." });
+  }
   const { pages } = await destination.query(
-    `select ${names.join()} from ${destination.names.target} where ${condition}`,
+    `select ${names.join()} from ${destination.names.target} where ${rowsAround(target, expected) ?? "true"}`,
     { scans: true },
   );
   for await (const page of pages) {
     for (const [id, ...cells] of page) {
-      const expected = byTie.get(id ?? "");
-      if (!expected) continue;
-      columns.forEach(({ index }, at) => expected.skipped.has(index) && (cells[at] = null));
-      const key = fingerprintOf(cells, canonicals);
-      const left = expected.rows.get(key) ?? 0;
-      if (left === 0) expected.surplus++;
-      else expected.rows.set(key, left - 1);
+      const range = byTie.get(id ?? "");
+      if (!range) continue;
+      columns.forEach(({ index }, at) => range.skipped.has(index) && (cells[at] = null));
+      balances.add(range.account, -fingerprintOf(cells, canonicals));
     }
+    await balances.makeRoom();
   }
-  return group.flatMap(({ entry: { input, start, end, origin }, rows, excused, surplus }) => {
-    const missing = Math.max(rows.values().reduce((sum, left) => sum + left, 0) - excused, 0);
-    const range = { input, start, end, origin };
-    return missing + surplus > 0 ? [{ range, where: placeOf(range, source.measure), missing, surplus }] : [];
-  });
 }
+
+/** A condition that takes in all of these ranges' rows, and stays short however many ranges there are. */
+function rowsAround(target: Target, expected: Expectation[]): string | undefined {
+  const covers = expected.map((each) => each.covers ?? []).reduce(widened);
+  if (covers.length > 0) return rowsCovered(target.destination, [{ covers }]);
+  const entries = expected.map((each) => each.entry);
+  return entries.length > MOST_LISTED_LOADS ? undefined : rowsOfLoads(target, entries);
+}
+
+const widened = (some: Bounds[], others: Bounds[]): Bounds[] =>
+  some.flatMap(({ column, min, max }) => {
+    const other = others.find((bounds) => bounds.column === column);
+    return other ? { column, min: Math.min(min, other.min), max: Math.max(max, other.max) } : [];
+  });

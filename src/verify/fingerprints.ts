@@ -45,5 +45,8 @@ export function canonicalJson(text: string): string {
   }
 }
 
-export const fingerprintOf = (cells: (string | null)[], canonicals: Canonical[]): string =>
-  hash("sha1", JSON.stringify(cells.map((text, index) => (text === null ? null : canonicals[index](text)))), "binary");
+/** A whole number from 1 to 2^52, so that a double holds it with a sign. */
+export function fingerprintOf(cells: (string | null)[], canonicals: Canonical[]): number {
+  const row = JSON.stringify(cells.map((text, index) => (text === null ? null : canonicals[index](text))));
+  return Number.parseInt(hash("sha1", row).slice(0, 13), 16) + 1;
+}

@@ -1,12 +1,15 @@
-import { rmSync, writeFileSync } from "node:fs";
+import { rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import fc from "fast-check";
 import protobuf from "protobufjs";
 import { describe, expect, test } from "vitest";
 import { inspect, verify } from "../../src/index.ts";
 import { fileSource } from "../../src/sources/file/spec.ts";
+import { Account, Balances } from "../../src/verify/balances.ts";
 import { dlt } from "../support/executable.ts";
-import { framed, NOTE, note, notes } from "../support/frames.ts";
+import { framed, NOTE, note, notes, varint } from "../support/frames.ts";
 import { blockBundles, servePool } from "../support/kyve.ts";
+import { startRelay } from "../support/postgres-proxies.ts";
 import { database, DATABASES, range } from "../support/tables.ts";
 
 const found = ({ damage }) => damage.map(({ where, missing, surplus }) => [where, missing, surplus]);
@@ -98,6 +101,57 @@ describe.each(DATABASES)("in %s", (kind) => {
     expect((await db.load(source)).rows).toBe(6);
     expect(found(await verify(db.connection(source), { deep: true }))).toEqual([]);
   });
+});
+
+test("--deep reads the table once, however large the input", async () => {
+  const db = await database("postgres");
+  // Unknown fields are not stored under only_listed, so the table stays small.
+  const padded = (id) => Buffer.concat([note(id), Buffer.of(26), varint(1_000_000), Buffer.alloc(1_000_000)]);
+  const source = {
+    ...folderOf(db, { "a.pb": framed(range(1, 111).map(padded)) }),
+    columns: { id: "int64" },
+    only_listed: true,
+  };
+  await db.load(source);
+  await db.sql("update t set id = -id where id in (1, 110)");
+  let reads = 0;
+  const connection_url = await startRelay(db.to, (packet) => void (reads += Number(packet.includes("BEGIN READ ONLY"))));
+  const result = await verify(db.connection(source, { destination: { ...db.destination, connection_url } }), {
+    deep: true,
+  });
+  expect(found(result)).toEqual([
+    [expect.stringContaining("bytes 0 to"), 1, 1],
+    [expect.stringContaining(`to ${statSync(join(db.directory, "a.pb")).size}`), 1, 1],
+  ]);
+  expect(reads).toBe(1);
+});
+
+test("fingerprints that went to disk balance as they would in memory", async () => {
+  const entry = fc.record({ account: fc.nat(2), row: fc.constantFrom(1, 2, 2 ** 52), sign: fc.constantFrom(1, -1) });
+  await fc.assert(
+    fc.asyncProperty(
+      fc.array(entry, { maxLength: 60, size: "max" }),
+      fc.integer({ min: 1, max: 20 }),
+      async (entries, room) => {
+        const [balances, accounts] = [new Balances(room), range(0, 3).map(() => new Account())];
+        for (const { account, row, sign } of entries) {
+          balances.add(accounts[account], sign * row);
+          await balances.makeRoom();
+        }
+        for (const [index, account] of accounts.entries()) {
+          const byRow = Map.groupBy(
+            entries.filter((each) => each.account === index),
+            ({ row }) => row,
+          );
+          const nets = [...byRow.values()].map((same) => same.reduce((sum, { sign }) => sum + sign, 0));
+          const total = (sign) => nets.reduce((sum, net) => sum + Math.max(sign * net, 0), 0);
+          expect(await balances.settle(account)).toEqual({ missing: total(1), surplus: total(-1) });
+        }
+        await balances.close();
+      },
+    ),
+    { seed: 1, numRuns: 40 },
+  );
 });
 
 test("the command exits 1 on damage and 0 once it is repaired", async () => {

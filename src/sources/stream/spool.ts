@@ -20,7 +20,7 @@ export class Spool {
     } catch (error) {
       throw failure(
         "spool_failed",
-        `An input could not be put aside in ${tmpdir()} while it is compared with the ledger: ${messageOf(error)}`,
+        `Data could not be put aside in ${tmpdir()} while an input is compared with what was loaded: ${messageOf(error)}`,
         "Set TMPDIR to a folder with room for the whole input.",
       );
     }
