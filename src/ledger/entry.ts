@@ -1,4 +1,5 @@
 import type { Counts } from "../events.ts";
+import type { Span } from "../spans.ts";
 
 /** Positions `start` up to but not including `end` of one input. */
 export interface Range {
@@ -42,6 +43,8 @@ export interface Ledger {
   entries(prefix?: string, limit?: number): Promise<LedgerEntry[]>;
   /** The ranges of these very inputs, which the ledger's key finds however large it is. */
   entriesOf(inputs: string[]): Promise<LedgerEntry[]>;
+  /** The positions between an input's ranges that none of them holds, in order. */
+  gaps(input: string): Promise<Span[]>;
   marks: (input: string) => Promise<LedgerEntry[]>;
 }
 

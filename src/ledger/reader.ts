@@ -13,6 +13,7 @@ export const EMPTY_LEDGER: Ledger = {
   summary: async () => [],
   entries: async () => [],
   entriesOf: async () => [],
+  gaps: async () => [],
   marks: async () => [],
 };
 
@@ -46,6 +47,16 @@ export function readLedger(destination: Destination, run: RunSql): Ledger {
     entries: (prefix = "", limit) =>
       select(destination, run, `starts_with(input, $2) and ${IS_RANGE}`, [prefix], limit),
     entriesOf: (inputs) => entriesOf(destination, run, inputs),
+    async gaps(input) {
+      const rows = await run(
+        `select reached, range_start from (
+           select lag(range_end) over (order by range_start) as reached, range_start
+           from ${destination.names.loads} where table_name = $1 and input = $2 and ${IS_RANGE}
+         ) as steps where reached < range_start order by range_start`,
+        [destination.table, input],
+      );
+      return rows.map((row) => ({ start: Number(row.reached), end: Number(row.range_start) }));
+    },
     marks: (input) => select(destination, run, `input = $2 and not ${IS_RANGE}`, [input]),
   };
 }

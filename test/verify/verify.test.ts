@@ -41,6 +41,29 @@ describe.each(DATABASES)("in %s", (kind) => {
     expect(found(await verify(connection, { deep: true }))).toEqual([]);
   });
 
+  test("the ledger's gaps are found in the database, whatever the order of loading", async () => {
+    const [pool, db] = [await servePool(blockBundles(10, 1)), await database(kind)];
+    const source = pool.source("height");
+    for (const [fromBundleId, toBundleId] of [
+      [8, 8],
+      [1, 2],
+      [5, 6],
+    ])
+      await db.load(source, { fromBundleId, toBundleId });
+    expect(await inspect(db.connection(source))).toMatchObject({
+      held: [
+        { start: 1, end: 3 },
+        { start: 5, end: 7 },
+        { start: 8, end: 9 },
+      ],
+      gaps: [
+        { start: 3, end: 5 },
+        { start: 7, end: 8 },
+      ],
+      lag: 4,
+    });
+  });
+
   test("--deep finds event rows that kyve-dlt lost inside a height, and minds no spelling", async () => {
     const [pool, db] = [await servePool(blockBundles(3, 2)), await database(kind)];
     const connection = db.connection(pool.source("tendermint_preprocessed"));
@@ -115,7 +138,10 @@ test("--deep reads the table once, however large the input", async () => {
   await db.load(source);
   await db.sql("update t set id = -id where id in (1, 110)");
   let reads = 0;
-  const connection_url = await startRelay(db.to, (packet) => void (reads += Number(packet.includes("BEGIN READ ONLY"))));
+  const connection_url = await startRelay(
+    db.to,
+    (packet) => void (reads += Number(packet.includes("BEGIN READ ONLY"))),
+  );
   const result = await verify(db.connection(source, { destination: { ...db.destination, connection_url } }), {
     deep: true,
   });

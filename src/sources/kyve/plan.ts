@@ -45,8 +45,9 @@ export async function planPool(pass: Pass, input: string, schema: KyveSchema, to
       "To load them again, empty the table and load each pool, or give each pool a table of its own.",
     );
   }
+  const whole = { start: Math.min(...own.map(({ start }) => start)), end: Math.max(...own.map(({ end }) => end)) };
   const gapless = own.length <= 1 && own.every(({ start, end, covered }) => covered === end - start);
-  const held = merged(gapless ? own : await pass.ledger.entries(input));
+  const held = missingFrom(whole, gapless ? [] : await pass.ledger.gaps(input));
 
   let tallies: Tally[] | undefined;
   const tally = async () => (tallies ??= await pass.table.tally("bundle_id", KEYS[schema][0]));
