@@ -31,7 +31,7 @@ export { describeSchedule } from "./preview/schedule.ts";
 
 // Running and watching a sync
 export { runAlone } from "./sync/alone.ts";
-export { besideSync, readerOf } from "./sync/client.ts";
+export { menderOf, readerOf } from "./sync/client.ts";
 export { serveMetrics, withMetrics } from "./sync/metrics-server.ts";
 export { type News, Overview, watchOwn } from "./sync/overview.ts";
 export { serveSync } from "./sync/server.ts";

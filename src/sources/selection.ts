@@ -25,6 +25,10 @@ function checkShardable(source: SourceConfig): void {
   );
 }
 
+/** Whether it names a stream that only this process has: standard input, or a shell's `<(…)`. */
+export const isPipedIn = (source: SourceConfig): boolean =>
+  source.type === "file" && [source.path].flat().some((path) => /^(-$|\/dev\/(stdin$|fd\/)|\/proc\/self\/)/.test(path));
+
 /** Whether `follow` keeps a pass over this source going, so that it needs no schedule. */
 export const isFollowed = (source: SourceConfig): boolean =>
   source.type === "kafka" || (source.type === "file" && Boolean(source.follow));

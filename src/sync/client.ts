@@ -6,13 +6,16 @@ import type { QueryResult } from "../destinations/destination.ts";
 import { type DestinationConfig, lockedFilesOf } from "../destinations/index.ts";
 import { inspect } from "../engine/inspect.ts";
 import { query } from "../engine/query.ts";
-import { listRejects } from "../engine/rejects.ts";
+import { listRejects, replayRejects } from "../engine/rejects.ts";
+import type { RunOptions } from "../engine/run.ts";
 import { DltError, transientError } from "../errors.ts";
-import { emitterFor, type Listener, type Standing } from "../events.ts";
+import type { LoadResult, Standing } from "../events.ts";
 import type { StoredReject } from "../ledger/entry.ts";
 import { realPath } from "../real-path.ts";
+import { isPipedIn } from "../sources/selection.ts";
 import { unlessAborted } from "../tasks/unless-aborted.ts";
-import { lineOf, linesOf, type Reply, type Request } from "./protocol.ts";
+import { verify, type VerifyOptions, type VerifyResult } from "../verify/verify.ts";
+import { lineOf, linesOf, type Reply, type Request, type RunReply } from "./protocol.ts";
 import { runningSyncs, type SyncInfo } from "./registry.ts";
 import type { Control, Snapshot, Update } from "./sync.ts";
 
@@ -38,18 +41,11 @@ export async function readerOf(destination: DestinationConfig): Promise<Reader> 
   return (await syncLocking(destination)) ?? { inspect, query, listRejects };
 }
 
-/** Adds a warning to the first wait for a file that a sync writes to, as that wait may not end by itself. */
-export async function besideSync({ name, destination }: Connection, listener: Listener): Promise<Listener> {
-  let sync = await syncLocking(destination);
-  return (event) => {
-    listener(event);
-    if (!sync || event.type !== "retry" || event.error.code !== "database_locked") return;
-    const message =
-      `A sync (process ${sync.info.pid}) writes to this file, and keeps it for as long as it follows a stream. ` +
-      "Pause the file's connections in `dlt monitor`, or stop the sync, and this goes on.";
-    emitterFor(name, listener)({ type: "notice", level: "warning", message });
-    sync = undefined;
-  };
+type Mender = { verify: typeof verify; replayRejects: typeof replayRejects };
+
+/** The same for the commands that may also write. A sync cannot read what is piped to this process. */
+export async function menderOf({ source, destination }: Connection): Promise<Mender> {
+  return (!isPipedIn(source) && (await syncLocking(destination))) || { verify, replayRejects };
 }
 
 /** A running sync, seen from another process. Where a method takes a string, it names one of the sync's connections. */
@@ -106,6 +102,23 @@ export class SyncClient {
     } finally {
       await replies.return();
     }
+  }
+
+  verify(connection: Connection, { deep, repair, ...options }: VerifyOptions = {}): Promise<VerifyResult> {
+    return this.#run({ type: "verify", connection, deep, repair }, options) as Promise<VerifyResult>;
+  }
+
+  replayRejects(connection: Connection, options: RunOptions = {}): Promise<LoadResult> {
+    return this.#run({ type: "replay", connection }, options);
+  }
+
+  async #run(request: Request, { signal, listener }: RunOptions): Promise<LoadResult> {
+    let result!: LoadResult;
+    for await (const reply of this.#ask(request, signal) as AsyncIterable<RunReply>) {
+      if ("event" in reply) listener?.(reply.event);
+      else result = reply.result;
+    }
+    return result;
   }
 
   /** Once `signal` aborts, the sync is asked to wind up its answer. */

@@ -2,6 +2,7 @@ import type { Socket } from "node:net";
 import type { Connection } from "../config/connection.ts";
 import type { DestinationConfig } from "../destinations/index.ts";
 import type { ErrorReport } from "../errors.ts";
+import type { EngineEvent, LoadResult } from "../events.ts";
 import type { Control } from "./sync.ts";
 
 /** A client connects, sends one of these as a line of JSON, and reads replies. A string names one of the sync's connections. */
@@ -10,7 +11,12 @@ export type Request =
   | { type: "control"; control: Control; connection?: string }
   | { type: "inspect"; connection: string | Connection }
   | { type: "rejects"; connection: string | Connection; limit?: number }
-  | { type: "query"; destination: string | DestinationConfig; sql: string };
+  | { type: "query"; destination: string | DestinationConfig; sql: string }
+  | { type: "verify"; connection: string | Connection; deep?: boolean; repair?: boolean }
+  | { type: "replay"; connection: string | Connection };
+
+/** The values that answer `verify` and `replay`. The result comes last. */
+export type RunReply = { event: EngineEvent } | { result: LoadResult };
 
 /** Any number of values, then an error or the end. Without either, the answer was cut short. */
 export type Reply = { value: unknown } | { error: ErrorReport } | { end: true };

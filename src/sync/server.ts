@@ -5,11 +5,13 @@ import type { QueryResult } from "../destinations/destination.ts";
 import { lockedFilesOf } from "../destinations/index.ts";
 import { inspect } from "../engine/inspect.ts";
 import { query } from "../engine/query.ts";
-import { listRejects } from "../engine/rejects.ts";
+import { listRejects, replayRejects } from "../engine/rejects.ts";
 import { reportOf, usageError } from "../errors.ts";
+import type { Listener } from "../events.ts";
 import { MIB } from "../limits.ts";
 import { realPath } from "../real-path.ts";
 import { asBuffer } from "../table/values.ts";
+import { verify } from "../verify/verify.ts";
 import { lineOf, linesOf, type Request } from "./protocol.ts";
 import { reserveAddress, runningSyncs } from "./registry.ts";
 import type { Sync } from "./sync.ts";
@@ -18,7 +20,7 @@ import type { Sync } from "./sync.ts";
 const MOST_UNREAD_BYTES = 4 * MIB;
 const PAGE_CHARACTERS = MIB;
 
-/** Lets this user's other processes watch, control and read through a sync. Gives the way to stop serving. */
+/** Lets this user's other processes watch, control and work through a sync. Gives the way to stop serving. */
 export async function serveSync(sync: Sync): Promise<() => void> {
   await runningSyncs(); // This clears away what a killed sync left.
   const { address, announce, withdraw } = reserveAddress();
@@ -67,6 +69,7 @@ async function serveClient(sync: Sync, socket: Socket): Promise<void> {
 async function answer(sync: Sync, request: Request, socket: Socket, signal: AbortSignal): Promise<void> {
   const resolve = (connection: string | Connection) =>
     typeof connection === "string" ? sync.named(connection) : connection;
+  const listener: Listener = (event) => void socket.write(lineOf({ value: { event } }));
   switch (request.type) {
     case "watch":
       return sendUpdates(sync, socket, signal);
@@ -85,6 +88,12 @@ async function answer(sync: Sync, request: Request, socket: Socket, signal: Abor
       const config = typeof destination === "string" ? sync.named(destination).destination : destination;
       return query(config, sql, (result) => sendRows(result, socket), signal);
     }
+    case "verify": {
+      const { connection, deep, repair } = request;
+      return send(socket, { result: await verify(resolve(connection), { deep, repair, signal, listener }) });
+    }
+    case "replay":
+      return send(socket, { result: await replayRejects(resolve(request.connection), { signal, listener }) });
     default:
       throw usageError("bad_request", "The running sync does not know this request.", "Restart it with this version.");
   }

@@ -7,6 +7,7 @@ import { database, range } from "../support/tables.ts";
 import { until } from "../sync/support.ts";
 
 const SLEEPERS = "pg_stat_activity where wait_event = 'PgSleep' and datname = current_database()";
+const INTERRUPTED = { code: 130, stderr: "" };
 const SLEEP = "returns trigger language plpgsql as 'begin perform pg_sleep(600); return old; end'";
 
 async function loaded(kind) {
@@ -16,13 +17,13 @@ async function loaded(kind) {
   return { db, source };
 }
 
-/** Presses Ctrl-C once, while Postgres sleeps in a statement of the command's. */
+/** Presses Ctrl-C once, while Postgres sleeps in a statement of the command's, and waits for that to end. */
 async function interruptSleep(db, args) {
   const { child, done } = startDlt(args);
   await until(async () => (await db.count(SLEEPERS)) > 0);
   child.kill("SIGINT");
-  expect(await done).toMatchObject({ code: 130, stderr: "" });
   await until(async () => (await db.count(SLEEPERS)) === 0);
+  return done;
 }
 
 test.each([
@@ -37,14 +38,14 @@ test.each([
     create function slow(anyelement) returns anyelement stable language plpgsql
       as 'begin perform pg_sleep(600); return $1; end';
     create view t as select ${columns.join()} from stored`);
-  await interruptSleep(db, ["verify", "--json", ...more, ...db.flags(source)]);
+  expect(await interruptSleep(db, ["verify", "--json", ...more, ...db.flags(source)])).toMatchObject(INTERRUPTED);
 });
 
 test("Ctrl-C cancels a delete under --force, and the rows stay", async () => {
   const { db, source } = await loaded("postgres");
   await db.sql(`create function slow() ${SLEEP};
     create trigger slow before delete on t for each row when (old.id = 4) execute function slow()`);
-  await interruptSleep(db, ["load", "--json", "--force", ...db.flags(source)]);
+  expect(await interruptSleep(db, ["load", "--json", "--force", ...db.flags(source)])).toMatchObject(INTERRUPTED);
   expect(await db.numbers("select id from t order by 1")).toEqual(range(1, 6));
   expect(await db.numbers("select sum(row_count) from _dlt_loads")).toEqual([5]);
 });
@@ -53,14 +54,16 @@ test("Ctrl-C cancels an index build, which leaves no index", async () => {
   const { db } = await loaded("postgres");
   await db.sql(`create function slow() returns event_trigger language plpgsql as 'begin perform pg_sleep(600); end';
     create event trigger slow on ddl_command_end when tag in ('CREATE INDEX') execute function slow()`);
-  await interruptSleep(db, ["load", "--json", ...db.flags(notesIn(db, notes(1, 9)), { dedup: ["id"] })]);
+  expect(
+    await interruptSleep(db, ["load", "--json", ...db.flags(notesIn(db, notes(1, 9)), { dedup: ["id"] })]),
+  ).toMatchObject(INTERRUPTED);
   expect([await db.count(), await db.count("pg_indexes where tablename = 't'")]).toEqual([5, 0]);
 });
 
 test("Ctrl-C cancels a query in Postgres, also behind PgBouncer", async () => {
   const db = await database("postgres");
   const url = PGBOUNCER ? await startPgBouncer(db.to, 2) : db.to;
-  await interruptSleep(db, ["query", "--to", url, "select pg_sleep(600)"]);
+  expect(await interruptSleep(db, ["query", "--to", url, "select pg_sleep(600)"])).toMatchObject(INTERRUPTED);
 });
 
 test("Ctrl-C ends verify's scan of DuckDB", async () => {

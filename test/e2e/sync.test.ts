@@ -1,7 +1,8 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { dlt, environment, startDlt } from "../support/executable.ts";
+import { framed, NOTE, note } from "../support/frames.ts";
 import { blockBundles, servePool } from "../support/kyve.ts";
 import { connect, startPostgres } from "../support/postgres-server.ts";
 import { scratch } from "../support/scratch.ts";
@@ -107,6 +108,30 @@ test("status, query and rejects work beside a sync that holds a DuckDB file, and
   expect(after.stdout).toMatch(/^c +stopped +2 of 2 +0 +0 +15 +0 +\d+s ago +-$/m);
   expect(readdirSync(folder)).toEqual([]);
 }, 60_000);
+
+test("verify and rejects replay work beside a sync that follows a file into DuckDB", async () => {
+  const db = await database("duckdb");
+  const path = join(db.directory, "notes.pb");
+  writeFileSync(path, framed([note(1, "10"), note(2, "20"), note(3, "30")]));
+  const source = { type: "file", path, follow: true, protobuf: { definition: NOTE, framing: "varint" } };
+  await db.sql("create table t (id ubigint, text varchar check (text <> '20'))");
+  await dlt(["load", ...db.flags(source)]);
+  await db.sql("create or replace table t as from t; update t set text = 'changed' where id = 3");
+  const flags = db.flags(source);
+  const sync = startSync(flags);
+  appendFileSync(path, framed([note(4, "40")]));
+  await until(() => sync.rows() === 1);
+
+  const run = (...args) => dlt([...args, "--json", ...flags]);
+  expect(await run("rejects", "replay")).toMatchObject({ code: 0, result: { rows: 1, rejected: 0 } });
+  const repair = await run("verify", "--deep", "--repair");
+  expect(repair).toMatchObject({ code: 0, result: { damage: [], repaired: [{ missing: 1, surplus: 1 }] } });
+  expect(repair.events[0]).toMatchObject({ type: "start", connection: "c" });
+  appendFileSync(path, framed([note(5, "50")]));
+  await until(() => sync.rows() === 2);
+  expect((await sync.stop()).code).toBe(0);
+  expect(await db.numbers("select text from t order by id")).toEqual([10, 20, 30, 40, 50]);
+});
 
 test("a first signal commits what is in flight, and a second stops at once", async () => {
   const db = await database("postgres");

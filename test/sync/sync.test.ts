@@ -3,7 +3,7 @@ import { existsSync, statSync } from "node:fs";
 import { connect } from "node:net";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { besideSync, listRejects, readConfig, reduce, serveSync, statusOf, Sync } from "../../src/index.ts";
+import { listRejects, menderOf, readConfig, reduce, serveSync, statusOf, Sync, verify } from "../../src/index.ts";
 import { findSyncs } from "../../src/sync/client.ts";
 import { fakeKafka, notesOf } from "../support/kafka/setup.ts";
 import { blockBundles, blockItem, bundleOf, servePool } from "../support/kyve.ts";
@@ -190,13 +190,16 @@ test("the lag of a paused stream goes on growing", async () => {
   expect(state()).toMatchObject({ state: "paused", rows: 2, lag: 3, standing: { parts: [{ lag: 0 }, { lag: 3 }] } });
 });
 
-test("work that waits for a sync's DuckDB file is told once how to free it", async () => {
+test("verify goes through a sync's socket and can be stopped there, unless its input is piped in", async () => {
   const { config, settled } = await start((await onePool("duckdb")).path);
   await settled();
-  const events = [];
-  const listener = await besideSync(config.connection("t"), (event) => events.push(event));
-  for (const code of ["unreachable", "database_locked", "database_locked"])
-    listener({ type: "retry", error: { code } });
-  expect(events.map(({ type }) => type)).toEqual(["retry", "retry", "notice", "retry"]);
-  expect(events[2].message).toMatch(`A sync (process ${process.pid}) writes to this file`);
+  const connection = config.connection("t");
+  const [client] = await findSyncs();
+  expect((await menderOf(connection)).info).toEqual(client.info);
+  for (const path of ["-", "/dev/fd/63"]) {
+    expect((await menderOf({ ...connection, source: { type: "file", path } })).verify).toBe(verify);
+  }
+  expect(await client.verify(connection, { deep: true, signal: AbortSignal.abort() })).toMatchObject({
+    interrupted: true,
+  });
 });

@@ -54,9 +54,8 @@ function footer(shown: number, total: number): string[] {
 }
 
 async function runReplay(invocation: Invocation<ConnectionFlags>): Promise<Outcome> {
-  const { besideSync, replayRejects } = await engine();
+  const { menderOf } = await engine();
   const { connection, logLevel } = await chosenConnection(invocation);
-  return watchLoad({ mode: invocation.mode, logLevel }, async ({ signal, listener }) =>
-    replayRejects(connection, { signal, listener: await besideSync(connection, listener) }),
-  );
+  const mender = await menderOf(connection);
+  return watchLoad({ mode: invocation.mode, logLevel }, (controls) => mender.replayRejects(connection, controls));
 }

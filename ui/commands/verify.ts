@@ -26,10 +26,11 @@ export function addVerify(program: Command): void {
 
 async function runVerify(invocation: Invocation<VerifyFlags>): Promise<Outcome> {
   const { deep, repair } = invocation.flags;
-  const { besideSync, verify } = await engine();
+  const { menderOf } = await engine();
   const { connection, logLevel } = await chosenConnection(invocation);
-  const outcome = await watchLoad({ mode: invocation.mode, logLevel }, async ({ signal, listener }) =>
-    verify(connection, { deep, repair, signal, listener: await besideSync(connection, listener) }),
+  const mender = await menderOf(connection);
+  const outcome = await watchLoad({ mode: invocation.mode, logLevel }, (controls) =>
+    mender.verify(connection, { deep, repair, ...controls }),
   );
   const { result } = outcome;
   if (result.interrupted) return outcome;
