@@ -62,7 +62,7 @@ test("of two commits that overlap, one is cancelled", async () => {
   const first = both[0].transaction((transaction) => fill(transaction, rows));
   await reached.promise;
   const second = both[1].transaction((transaction) => fill(transaction, rows));
-  await expect(second).rejects.toMatchObject({ kind: "transient", code: "lost_race" });
+  await expect(second).rejects.toMatchObject({ kind: "transient", code: "lost_race", advice: { lostRace: true } });
   release.resolve();
   await first;
   expect(await contents(both[1])).toEqual([["1"]]);
@@ -126,4 +126,18 @@ test("api_endpoint wins over the clients' own variables", async () => {
   for (const name of ["BIGQUERY", "STORAGE"]) vi.stubEnv(`${name}_EMULATOR_HOST`, `${fake.config.api_endpoint}/other`);
   await db.load(source);
   expect(fake.calls.filter(({ line }) => line.includes("/other"))).toEqual([]);
+});
+
+test("closing cancels a query that is still running", async () => {
+  const { fake } = await setting();
+  const destination = await open(fake.config);
+  const [begun, release] = [Promise.withResolvers(), Promise.withResolvers()];
+  Object.assign(fake, { slowQueries: true, beforeJob: () => (begun.resolve(), release.promise) });
+  const failed = destination.run("select 1 as one").catch((error) => error);
+  await begun.promise;
+  await destination.close();
+  expect([...fake.jobs.values()].map((job) => job.isCancelled)).toEqual([true]);
+  expect(await failed).toMatchObject({ code: "closed" });
+  release.resolve();
+  await Promise.all(fake.jobs.values().map((job) => job.done));
 });
