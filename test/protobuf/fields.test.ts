@@ -197,3 +197,15 @@ test("a message may have hundreds of fields", async () => {
   expect(Object.values(columns)).toEqual(numbers.map(String));
   expect(Object.values(JSON.parse(m))).toEqual(numbers);
 });
+
+test("text is vouched for as free of NUL only where it is, at any length and place", async () => {
+  const { batches } = await decoderOf(proto3("message M { string a = 1; int32 b = 2; }"));
+  const isVouchedFor = (text) => batches(joined(delimited(1, text), hex("10 00")))[0].vectors[0].hasNoNul;
+  for (const letter of ["\x01", "\x7f", "é"]) {
+    for (const length of [1, 2, 3, 4, 7, 8, 9, 95, 96, 127, 128]) {
+      const letters = Array(length).fill(letter);
+      expect(isVouchedFor(letters.join(""))).toBe(true);
+      expect(letters.filter((_, at) => isVouchedFor(letters.with(at, "\0").join("")))).toEqual([]);
+    }
+  }
+});
