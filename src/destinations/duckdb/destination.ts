@@ -7,11 +7,13 @@ import { Database, type FileOptions } from "./connection.ts";
 import { appendRows, KeyClash, loadRows } from "./load.ts";
 import { DEFAULT_SCHEMA, parseTableName, quoteSchema, quoteTable, type TableName } from "./names.ts";
 import { runQuery } from "./query.ts";
+import { tuningFor } from "./tuning.ts";
 import { columnFor, definitionOf } from "./types.ts";
 
 export function openDuckdb(options: FileOptions & { table: string; hasLargeValues?: boolean }): Destination {
   const target = parseTableName(options.table);
   const { schema } = target;
+  const { hasLargeValues = false } = options;
   const tables: Record<TableRole, TableName> = {
     target,
     loads: { schema, name: "_dlt_loads" },
@@ -42,6 +44,7 @@ export function openDuckdb(options: FileOptions & { table: string; hasLargeValue
           lock: async () => {},
           append: (role, columns, chunk) => appendRows(connection.run, tables[role], columns, [chunk]),
           async load(rows) {
+            await connection.run(tuningFor(rows.chunks, hasLargeValues));
             const leftOut = await loadRows(connection.run, target, rows, trustsKeys);
             trustsKeys = leftOut.length === 0;
             return leftOut;
@@ -63,7 +66,7 @@ export function openDuckdb(options: FileOptions & { table: string; hasLargeValue
     lanes: 1,
     // Over two row groups of narrow rows: whole row groups skip the write-ahead log, and two keep two threads busy.
     // Long text fills no row group anyway, and DuckDB holds several copies of it.
-    commitBytes: (options.hasLargeValues ? 32 : 64) * MIB,
+    commitBytes: (hasLargeValues ? 32 : 64) * MIB,
     quote: quoteIdentifier,
     fold,
     columnFor,

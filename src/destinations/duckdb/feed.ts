@@ -104,13 +104,10 @@ export function registerFeed(connection: DuckDBConnection): void {
   tableFunction.destroySync();
 }
 
-/** How many of DuckDB's threads can share the rows. A run shorter than a row group would be stored by one thread later. */
-export const runCount = (rows: number): number =>
-  Math.max(1, Math.min(availableParallelism(), Math.floor(rows / (ROW_GROUP + SLICE_ROWS))));
-
+/** Cuts the rows into runs for DuckDB's threads. A run shorter than a row group would be stored by one thread later. */
 function runsOf({ columns, chunks }: Feed): Slice[][] {
   const rows = rowCount(chunks);
-  const count = runCount(rows);
+  const count = Math.max(1, Math.min(availableParallelism(), Math.floor(rows / (ROW_GROUP + SLICE_ROWS))));
   const runs = Array.from({ length: count }, (): Slice[] => []);
   for (const slice of slicesOf(chunks, columns.length)) runs[Math.floor((slice.firstRow * count) / rows)].push(slice);
   return runs;

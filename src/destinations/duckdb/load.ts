@@ -7,7 +7,6 @@ import { feedColumn, ROW, rowCount, withFeed } from "./feed.ts";
 import { quoteTable, type TableName } from "./names.ts";
 import { indexOfColumn, type Rules, rulesFor, valueOf } from "./rules.ts";
 import { sift, type Verdicts } from "./sift.ts";
-import { tuningFor } from "./tuning.ts";
 
 const STAGE = "temp.main._dlt_stage";
 
@@ -28,7 +27,6 @@ export class KeyClash extends Error {}
 export async function loadRows(run: RunSql, table: TableName, load: RowLoad, trustsKeys: boolean): Promise<LeftOut[]> {
   const count = rowCount(load.chunks);
   if (count === 0) return [];
-  await run(tuningFor(load.chunks));
   const columns = await readColumns(run, table);
   const rules = rulesFor(columns, await readConstraints(run, table), load);
   if (rules.rows.length + load.dedup.length === 0 && (trustsKeys || rules.keys.length === 0)) {
