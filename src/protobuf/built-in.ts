@@ -16,9 +16,14 @@ const FURTHER_FILES = new Map<string, () => Promise<{ default: unknown }>>(
   }).map(([name, load]) => [`google/protobuf/${name}.proto`, load]),
 );
 
+/** Editions import these for options that steer one language's generated code, so they need no content here. */
+const FEATURE_FILES = ["cpp", "go", "java"].map((language) => `google/protobuf/${language}_features.proto`);
+
+const NAMES = [...CORE_FILES, ...FURTHER_FILES.keys(), ...FEATURE_FILES];
+
 /** The name of the file that comes with protoc, if `path` is one or a copy of one. */
 export const builtInName = (path: string): string | undefined =>
-  [...CORE_FILES, ...FURTHER_FILES.keys()].find((name) => `/${path.replaceAll("\\", "/")}`.endsWith(`/${name}`));
+  NAMES.find((name) => `/${path.replaceAll("\\", "/")}`.endsWith(`/${name}`));
 
 export function addCoreTypes(root: protobuf.Root): protobuf.Root {
   for (const name of CORE_FILES) addMissing(root, protobuf.common.get(name));

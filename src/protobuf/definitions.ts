@@ -6,6 +6,7 @@ import { addCoreTypes } from "./built-in.ts";
 import { nearNames } from "./near.ts";
 import type { ProtobufOptions } from "./options.ts";
 import { ProtoFiles } from "./proto-files.ts";
+import { qualifyTypes } from "./scopes.ts";
 
 export interface Definitions {
   /** Every message by its full name, those that are nested, imported or built in too. */
@@ -81,8 +82,12 @@ function resolveFields(root: protobuf.Root, all: protobuf.ReflectionObject[], fi
   const hint = "Check the name, and import the file that defines it.";
   const missing = (field: protobuf.Field, type: string) =>
     usageError("bad_definition", `${files.placeOf(field)}: the type ${type} is not defined.`, hint);
-  for (const field of all.flatMap((object) => (object instanceof protobuf.Type ? object.fieldsArray : [object]))) {
-    if (!(field instanceof protobuf.Field) || field.declaringField) continue;
+  const fields = all
+    .flatMap((object) => (object instanceof protobuf.Type ? object.fieldsArray : []))
+    .concat(all.filter((object) => object instanceof protobuf.Field))
+    .filter((field) => !field.declaringField);
+  qualifyTypes(all, fields);
+  for (const field of fields) {
     if (field.extend !== undefined && !field.extensionField) throw missing(field, field.extend);
     const isKnown =
       field.type in protobuf.types.basic || field.parent?.lookup(field.type, [protobuf.Type, protobuf.Enum]);

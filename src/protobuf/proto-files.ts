@@ -90,7 +90,8 @@ function parseInto(root: protobuf.Root, file: string, text: string): protobuf.IP
     const [, what, line] = /^(.*?)(?: \((?:.*, )?line (\d+)\))?$/s.exec(messageOf(error)) ?? [];
     const where = place(file, line ? Number(line) : firstLineWith(messageOf(error), file, text));
     const cause = what.replace(/^illegal .+ 'null'.*/, "the text ends too soon");
-    throw usageError("bad_definition", `${where}: ${cause}.`, "Correct the definition, and run the command again.");
+    const hint = "Correct the definition. If protoc accepts it, give the descriptor set that protoc makes of it.";
+    throw usageError("bad_definition", `${where}: ${cause}.`, hint);
   }
 }
 

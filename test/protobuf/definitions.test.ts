@@ -87,6 +87,51 @@ describe("imports", () => {
   });
 });
 
+describe("a type's name means what it does to protoc", () => {
+  const [RIGHT, WRONG] = ["message X { optional int32 right = 1; }", "message X { optional sint32 wrong = 1; }"];
+  const M = "message M { optional X x = 1; }";
+
+  test.each([
+    ["not one inside another message", `message N { ${WRONG} } message O { ${M} } ${RIGHT}`, "O.M"],
+    ["not one in a message beside it", `${RIGHT} message O { message N { ${WRONG} } ${M} }`, "O.M"],
+    ["an enclosing message's before the top level's", `${WRONG} message O { ${RIGHT} ${M} }`, "O.M"],
+    ["not one inside a message of its own", `${RIGHT} message M { message N { ${WRONG} } optional X x = 1; }`, "M"],
+    [
+      "for an extension, and the message that it extends",
+      `message N { ${WRONG} message M { extensions 1; } } ${RIGHT} message M { extensions 1; }
+       message O { message P { ${WRONG} message M { extensions 1; } } extend M { optional X x = 1; } }`,
+      "M",
+    ],
+  ])("%s", async (_, text, message) => {
+    expect(await rowOf({ definition: proto2(text), message }, "0a 02 08 01")).toEqual({ x: '{"right":1}' });
+  });
+
+  test("an import's, not that of a package below the file's own", async () => {
+    const path = folderWith({
+      "m.proto": proto2(`package a.b; import "right.proto"; import "wrong.proto"; ${M}`),
+      "right.proto": proto2(`package a; ${RIGHT}`),
+      "wrong.proto": proto2(`package a.b.v2; ${WRONG}`),
+    });
+    expect(await rowOf({ proto: path("m.proto") }, "0a 02 08 01")).toEqual({ x: '{"right":1}' });
+  });
+
+  test("a Struct keeps its own Value", async () => {
+    const definition = proto3("message Value { int32 a = 4; } message M { google.protobuf.Struct s = 1; }");
+    const wire = delimited(1, delimited(1, delimited(1, "k"), delimited(2, number(4, 1))));
+    expect(await rowOf({ definition, message: "M" }, wire)).toEqual({ s: '{"k":true}' });
+  });
+});
+
+test("an edition may set the features of a language", async () => {
+  const definition = `edition = "2023";
+    import "google/protobuf/go_features.proto";
+    import "google/protobuf/cpp_features.proto";
+    option features.(pb.go).api_level = API_OPAQUE;
+    option features.field_presence = IMPLICIT;
+    message M { string a = 1 [features.(pb.cpp).string_type = VIEW]; int32 b = 2; }`;
+  expect(await rowOf({ definition }, "0a 01 61")).toEqual({ a: "a", b: "0" });
+});
+
 test("a file may have a byte order mark, CRLF and custom options", async () => {
   const text = `\ufeffsyntax = "proto3";
     import "google/protobuf/descriptor.proto"; // a comment
