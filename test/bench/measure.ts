@@ -27,19 +27,22 @@ export function configure(source, destination, connection = {}) {
   return ["--config", path, "-c", "c"];
 }
 
-/** Runs a program to its end. Its peak memory is read from /proc, so it is NaN except on Linux. */
-export async function timed(program, args, { fails = false } = {}) {
+/**
+ * Runs a program to its end. Its peak memory is read from /proc, so it is NaN except on Linux. With `capMib`, it can
+ * have no more writable memory than that, and may end in any way.
+ */
+export async function timed(program, args, { capMib } = {}) {
+  if (capMib) [program, args] = ["prlimit", [`--data=${capMib * 2 ** 20}`, "--core=0", program, ...args]];
   const started = performance.now();
   const env = { ...process.env, DLT_HOME: join(folder, "state") };
-  const child = spawn(program, args, { cwd: folder, env, stdio: ["ignore", "pipe", fails ? "ignore" : "inherit"] });
+  const child = spawn(program, args, { cwd: folder, env, stdio: ["ignore", "pipe", capMib ? "ignore" : "inherit"] });
   let [stdout, megabytes] = ["", NaN];
   child.stdout.on("data", (text) => (stdout += text));
   const watch = setInterval(() => (megabytes = peakOf(child.pid) || megabytes), 20);
   const [code] = await once(child, "close");
   clearInterval(watch);
-  if (fails ? code !== 1 : code !== 0 && code !== 3)
-    throw new Error(`${program} exited with ${code}: ${stdout.slice(-1000)}`);
-  return { seconds: (performance.now() - started) / 1000, megabytes, stdout };
+  if (!capMib && code !== 0 && code !== 3) throw new Error(`${program} exited with ${code}: ${stdout.slice(-1000)}`);
+  return { seconds: (performance.now() - started) / 1000, megabytes, stdout, code };
 }
 
 function peakOf(pid) {

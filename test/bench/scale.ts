@@ -1,10 +1,13 @@
-// The smallest loads and the largest: start-up, ten times the input, an idle pass, and the stated limits.
+// The smallest loads and the largest: start-up, ten times the input, an idle pass, and the stated limits, which
+// are tried under a cap on memory and need Linux's prlimit.
 import { once } from "node:events";
 import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
+import { gzipSync, zstdCompressSync } from "node:zlib";
 import { load, readConfig } from "../../src/index.ts";
-import { framed, NOTE, notes, varint } from "../support/frames.ts";
+import { FRAMINGS } from "../../src/protobuf/options.ts";
+import { framed, ids, NOTE, note, notes } from "../support/frames.ts";
 import { blockItem, bundleOf, poolHandler } from "../support/kyve.ts";
 import { startPostgres } from "../support/postgres-server.ts";
 import { configure, DLT, emptyDatabase, folder, median, race, report, timed } from "./measure.ts";
@@ -27,7 +30,7 @@ const file = (definition, more) => ({ type: "file", path, protobuf: { definition
 async function loadAfresh(source, into = "Postgres", options) {
   await emptyDatabase(server.sql);
   rmSync(DESTINATIONS.DuckDB.path, { force: true });
-  return timed(DLT, ["load", ...configure(source, DESTINATIONS[into])], options);
+  return timed(DLT, ["load", ...configure(source, DESTINATIONS[into]), ...(options ? ["--json"] : [])], options);
 }
 
 const shown = ({ seconds, megabytes }) => `${seconds.toFixed(2)} s and ${megabytes.toFixed(0)} MB`;
@@ -36,6 +39,31 @@ function reportTenfold(what, small, large) {
   const times = large.seconds / small.seconds;
   const met = times <= 12 && !(large.megabytes > (what.endsWith("DuckDB") ? 800 : 400));
   report(met, `${what}: ${shown(small)}; ten times that: ${shown(large)}, ${times.toFixed(1)}x the time`);
+}
+
+/** Node counts about 550 MiB against it before dlt does anything, nearly all of that reserved and never used. */
+const CAP_MIB = 1536;
+
+async function refused(what, source, reason) {
+  for (const into of Object.keys(DESTINATIONS)) {
+    const run = await loadAfresh(source, into, { capMib: CAP_MIB });
+    const said = run.stdout.trim().split("\n").at(-1);
+    const outcome = reason.test(said) ? "refused" : `exit ${run.code} with ${said}`;
+    report(reason.test(said) && run.seconds < 3, `${what} into ${into}, capped: ${outcome} in ${shown(run)}`);
+  }
+}
+
+async function refuseLongMessage(framing) {
+  const bytes = framed([note(1, Buffer.alloc(280e6, "text "))], framing);
+  const piped = { type: "command", run: ["cat", path], protobuf: { definition: NOTE, framing } };
+  for (const [how, stored, source] of [
+    ["a file", bytes, file(NOTE, { framing })],
+    ["gzip, by auto", gzipSync(bytes, { level: 1 }), file(NOTE)],
+    ["zstd, from a pipe", zstdCompressSync(bytes), piped],
+  ]) {
+    writeFileSync(path, stored);
+    await refused(`a ${framing} message of 280 MB in ${how},`, source, /256 MiB/);
+  }
 }
 
 const WORKLOADS = {
@@ -96,27 +124,35 @@ const WORKLOADS = {
     }
   },
 
-  async limits() {
+  async gigabyte() {
     const value = JSON.stringify(blockItem(1, 12_000).value);
     const items = Array.from({ length: Math.ceil(1e9 / value.length) }, (_, index) => ({ key: `${index + 1}` }));
     const parts = items.map(({ key }, index) => Buffer.from(`${index ? "," : "["}{"key":"${key}","value":${value}}`));
     bundles.splice(0, Infinity, bundleOf(items, { json: Buffer.concat([...parts, Buffer.from("]")]) }));
     report(true, `a bundle of 1 GB: ${shown(await loadAfresh(pool("height")))}`);
+  },
 
-    const refused = async (what, source) => {
-      const run = await loadAfresh(source, "Postgres", { fails: true });
-      report(run.seconds < 2, `${what} is refused in ${shown(run)}`);
-    };
-    // The gzip trailer gives the inflated size.
-    bundles[0].bytes.writeUInt32LE(3e9, bundles[0].bytes.length - 4);
-    await refused("a bundle of 3 GB", pool("height"));
-    writeFileSync(path, Buffer.concat([varint(300e6), Buffer.alloc(300e6, 1)]));
-    await refused("a message of 300 MB", file(NOTE, { framing: "varint" }));
+  async refusals() {
+    // The gzip trailer gives the inflated size, but that of the last member only.
+    const member = gzipSync(Buffer.alloc(1e8, " "));
+    const bundle = { ...bundleOf([{ key: "1" }]), bytes: Buffer.concat(Array(30).fill(member)) };
+    bundles.splice(0, Infinity, bundle);
+    await refused("a bundle of 3 GB in 30 members", pool("height"), /larger than 2 GiB/);
+    bundle.bytes.writeUInt32LE(3e9, bundle.bytes.length - 4);
+    await refused("a bundle of 3 GB", pool("height"), /larger than 2 GiB/);
+
     let nested = Buffer.alloc(0);
     for (let depth = 0; depth < 5000; depth++) nested = Buffer.concat([Buffer.of(0x0a), framed([nested])]);
     writeFileSync(path, framed([nested]));
-    await refused("nesting 5,000 deep", file('syntax = "proto3"; message N { N next = 1; }', { framing: "varint" }));
+    const chain = 'syntax = "proto3"; message N { N next = 1; }';
+    await refused("nesting 5,000 deep", file(chain, { framing: "varint" }), /more than 100 deep/);
+
+    const levels = ids(0, 29).map((at) => `message M${at} { M${at + 1} a = 1; M${at + 1} b = 2; }`);
+    const tree = `syntax = "proto3"; ${levels.join(" ")} message M30 { int32 leaf = 1; }`;
+    await refused("2^30 columns", { ...file(tree, { message: "M0" }), flatten: true }, /more than 10000 columns/);
   },
+
+  ...Object.fromEntries(FRAMINGS.map((framing) => [framing, () => refuseLongMessage(framing)])),
 };
 
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(WORKLOADS)) await WORKLOADS[name]();

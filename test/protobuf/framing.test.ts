@@ -36,6 +36,10 @@ describe.each(FRAMINGS)("%s", (framing) => {
     fc.assert(property, { seed: 1, numRuns: 12 });
   });
 
+  test("finds no more frames than are asked for", () => {
+    expect(findFrames(framing, framed([note(1), note(2), note(3)], framing), true, 0, 1).count).toBe(1);
+  });
+
   test("keeps frames in order and in bounds when bytes are changed", () => {
     const changes = fc.array(fc.tuple(fc.nat(), fc.nat(255)), { minLength: 1, maxLength: 5 });
     const property = fc.property(messages, changes, fc.boolean(), (written, changed, final) => {
@@ -60,6 +64,11 @@ test.each([
   ["grpc", hex("00 10000001")],
 ])("%s refuses a length past the limit without its body", (framing, bytes) => {
   expect(read(framing, bytes, false).broken).toBe("a length of 268435457 bytes is past the limit of 256 MiB a message");
+});
+
+test("newline stops at a field past the limit, and makes no messages of its content", () => {
+  const bytes = Buffer.concat([hex("0801 0a 12"), varint(2 ** 28 + 1), hex("0a 0807 0a")]);
+  expect(read("newline", bytes)).toMatchObject({ messages: ["0801"], broken: expect.stringContaining("256 MiB") });
 });
 
 test("newline looks for line ends outside groups, and loses one record to a malformed one", () => {

@@ -104,3 +104,9 @@ test("standard input loads once, and says so when it is asked for again", async 
   expect(await Array.fromAsync(source.units(pass))).toMatchObject([{ range }]);
   await expect(Array.fromAsync(source.units(pass))).rejects.toMatchObject({ code: "input_spent" });
 });
+
+test("zstd with a long window is not called damaged", async () => {
+  const { write, load } = loader();
+  write("a", Buffer.from("28b52ffd00a8010000", "hex"));
+  await expect(load({ path: "a" })).rejects.toMatchObject({ hint: expect.stringContaining("--long=31") });
+});

@@ -34,9 +34,10 @@ function firstFields(sample: Buffer, final: boolean): Frames {
 }
 
 function tryFraming(framing: Framing, sample: Buffer, final: boolean, judge: Judge): Trial {
-  const frames = framing === "single" ? firstFields(sample, final) : findFrames(framing, sample, final);
-  const count = Math.min(frames.count, RECORDS_TRIED);
-  const records = unpack(framing, frames.records(sample, 0, count));
+  const frames =
+    framing === "single" ? firstFields(sample, final) : findFrames(framing, sample, final, 0, RECORDS_TRIED);
+  const { count } = frames;
+  const records = unpack(framing, frames.records(sample, 0));
   const { misfits, strangeFields } = judge(records);
   const empty = records.starts.filter((start, i) => start === records.ends[i] && !misfits.has(i)).length;
   const good = count - misfits.size - empty;

@@ -30,7 +30,7 @@ function looksCut(text: string): boolean {
 export const base64Lines: Framer = {
   lineEnds: BLANKS,
   scan(bytes, frames, final) {
-    while (frames.end < bytes.length) {
+    while (frames.end < bytes.length && frames.wantsMore) {
       const head = frames.end;
       const lineEnd = endOfLine(bytes, head);
       if (lineEnd < 0 && !final) return;

@@ -13,6 +13,16 @@ export class Frames {
   readonly damaged: Faults = new Map();
   /** Three offsets a frame: its own start, and its message's start and end. */
   #offsets = new Uint32Array(3 * 64);
+  readonly #most: number;
+
+  constructor(most = Infinity) {
+    this.#most = most;
+  }
+
+  /** Whether a scan should go on. */
+  get wantsMore(): boolean {
+    return this.count < this.#most;
+  }
 
   add(head: number, start: number, end: number): void {
     const at = 3 * this.count++;
@@ -38,8 +48,9 @@ export class Frames {
     return this.#offsets[3 * frame + 2];
   }
 
-  /** The first `count` frames of `bytes`, which lie at `position` in their input. */
-  records(bytes: Buffer, position: number, count = this.count): Records {
+  /** The frames of `bytes`, which lie at `position` in their input. */
+  records(bytes: Buffer, position: number): Records {
+    const { count } = this;
     const offsets = this.#offsets;
     const starts = new Uint32Array(count);
     const ends = new Uint32Array(count);
@@ -49,7 +60,7 @@ export class Frames {
       starts[i] = offsets[3 * i + 1];
       ends[i] = offsets[3 * i + 2];
     }
-    return { bytes, starts, ends, positions, damaged: new Map([...this.damaged].filter(([i]) => i < count)) };
+    return { bytes, starts, ends, positions, damaged: new Map(this.damaged) };
   }
 }
 

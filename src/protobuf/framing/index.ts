@@ -20,9 +20,9 @@ const FRAMERS: Record<Framing, Framer> = {
 /** This many bytes hold a whole frame, or show that there is none. */
 export const LONGEST_FRAME = MAX_MESSAGE_BYTES + 32;
 
-/** The whole frames of `bytes`, starting at `from`. `final` says that the input ends where `bytes` do. */
-export function findFrames(framing: Framing, bytes: Buffer, final: boolean, from = 0): Frames {
-  const frames = new Frames();
+/** Up to `most` whole frames of `bytes`, from `from` on. `final` says that the input ends where `bytes` do. */
+export function findFrames(framing: Framing, bytes: Buffer, final: boolean, from = 0, most?: number): Frames {
+  const frames = new Frames(most);
   frames.end = from;
   FRAMERS[framing].scan(bytes, frames, final);
   if (frames.count === 0 && bytes.length >= LONGEST_FRAME) frames.broken ??= `no message ends within ${LIMIT_IN_WORDS}`;

@@ -2,7 +2,7 @@ import { MAX_MESSAGE_BYTES } from "../../limits.ts";
 import { type Framer, type Frames, LIMIT_IN_WORDS } from "./frames.ts";
 import { MALFORMED, skipVarint, varintValue } from "./wire.ts";
 
-/** Adds the frame at `frames.end`, whose message starts at `start`. False when it is not all there, or never will be. */
+/** Adds the frame at `frames.end`, whose message starts at `start`. Returns whether the scan goes on. */
 export function addFrame(bytes: Buffer, frames: Frames, start: number, length: number, trailer = 0): boolean {
   if (length > MAX_MESSAGE_BYTES) {
     frames.broken = `a length of ${length} bytes is past ${LIMIT_IN_WORDS}`;
@@ -12,7 +12,7 @@ export function addFrame(bytes: Buffer, frames: Frames, start: number, length: n
   if (end + trailer > bytes.length) return false;
   frames.add(frames.end, start, end);
   frames.end = end + trailer;
-  return true;
+  return frames.wantsMore;
 }
 
 export const varint: Framer = {

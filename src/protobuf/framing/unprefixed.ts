@@ -1,5 +1,5 @@
-import type { Framer } from "./frames.ts";
-import { CUT, MALFORMED, skipField, wholeFields } from "./wire.ts";
+import { type Framer, LIMIT_IN_WORDS } from "./frames.ts";
+import { CUT, MALFORMED, skipField, TOO_LONG, wholeFields } from "./wire.ts";
 
 const LINE_FEED = 0x0a;
 
@@ -7,7 +7,7 @@ const LINE_FEED = 0x0a;
 export const newline: Framer = {
   lineEnds: [LINE_FEED],
   scan(bytes, frames, final) {
-    while (frames.end < bytes.length) {
+    while (frames.end < bytes.length && frames.wantsMore) {
       const start = frames.end;
       let end = start;
       let next = start;
@@ -15,7 +15,9 @@ export const newline: Framer = {
         next = skipField(bytes, end);
         if (next >= 0) end = next;
       }
-      if (next === CUT) return;
+      // Going on from a line feed inside such a field would make rows of its content.
+      if (next === TOO_LONG) frames.broken = `a field is longer than ${LIMIT_IN_WORDS}`;
+      if (next === CUT || next === TOO_LONG) return;
       if (next === MALFORMED) {
         // With its fields lost, the next line feed is the best guess at the message's end.
         end = bytes.indexOf(LINE_FEED, end);

@@ -3,8 +3,11 @@ import { MAX_MESSAGE_BYTES } from "../../limits.ts";
 /** The bytes end too soon to tell. */
 export const CUT = -1;
 export const MALFORMED = -2;
+/** A field that Protocol Buffers allow, and that is past our limit. */
+export const TOO_LONG = -3;
 
 const LONGEST_VARINT = 10;
+const LONGEST_FIELD = 2 ** 31 - 1;
 
 /** Where the varint at `at` ends, or CUT or MALFORMED. */
 export function skipVarint(bytes: Buffer, at: number): number {
@@ -28,7 +31,7 @@ function skipValue(bytes: Buffer, at: number, wireType: number): number {
     const start = skipVarint(bytes, at);
     if (start < 0) return start;
     const length = varintValue(bytes, at, start);
-    if (length > MAX_MESSAGE_BYTES) return MALFORMED;
+    if (length > MAX_MESSAGE_BYTES) return length > LONGEST_FIELD ? MALFORMED : TOO_LONG;
     end = start + length;
   } else if (wireType === 1) end = at + 8;
   else if (wireType === 5) end = at + 4;
@@ -36,7 +39,7 @@ function skipValue(bytes: Buffer, at: number, wireType: number): number {
   return end > bytes.length ? CUT : end;
 }
 
-/** Where the field whose tag is at `at` ends, or CUT or MALFORMED. A group counts as one field. */
+/** Where the field whose tag is at `at` ends, or CUT, MALFORMED or TOO_LONG. A group counts as one field. */
 export function skipField(bytes: Buffer, at: number): number {
   let groups = 0;
   do {

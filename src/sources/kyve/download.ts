@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { promisify } from "node:util";
-import { constants, gunzip } from "node:zlib";
+import { constants, createGunzip, gunzip } from "node:zlib";
 import { DltError, failure, isTransient, messageOf, transientError } from "../../errors.ts";
-import { MAX_BUNDLE_BYTES } from "../../limits.ts";
+import { MAX_BUNDLE_BYTES, MIB } from "../../limits.ts";
 import { free } from "../../memory.ts";
 import { get, readAll } from "../../net/http.ts";
 import { displayUrl } from "../../net/url.ts";
@@ -19,6 +19,8 @@ const GATEWAYS_BY_PROVIDER: Record<number, string[] | undefined> = {
 const COMPRESSION = { none: 0, gzip: 1 };
 /** Deflate cannot do better than about this. */
 const BEST_RATIO = 1032;
+/** A bundle that claims more is measured before it is given the memory. */
+const TRUSTED_BYTES = 256 * MIB;
 
 /** Fetches bundles' stored bytes. It starts with the gateway that last worked, so a dead one costs time only once. */
 export function bundleFetcher(gateways?: string[]): (bundle: Bundle, signal: AbortSignal) => Promise<Buffer> {
@@ -66,18 +68,44 @@ export async function inflate(bundle: Bundle, stored: Buffer): Promise<Buffer> {
   if (bundle.compression_id !== COMPRESSION.gzip) {
     throw unreadable(bundle, `has compression ${bundle.compression_id}, which dlt does not know`);
   }
-  // The trailer gives the size. With room for it all, zlib makes one pass on its own thread and nothing is copied.
-  const size = Math.min(stored.length < 4 ? 0 : stored.readUInt32LE(stored.length - 4), stored.length * BEST_RATIO);
-  if (size > MAX_BUNDLE_BYTES) throw tooLarge(bundle);
-  const chunkSize = Math.max(size + 1, constants.Z_DEFAULT_CHUNK);
   try {
-    return await promisify(gunzip)(stored, { chunkSize, maxOutputLength: MAX_BUNDLE_BYTES });
+    return await gunzipBundle(bundle, stored);
   } catch (error) {
-    if (error instanceof RangeError) throw tooLarge(bundle);
+    if (error instanceof DltError) throw error;
     throw unreadable(bundle, `matches its hash but cannot be inflated: ${messageOf(error)}`);
   } finally {
     free(stored.buffer);
   }
+}
+
+/** The trailer gives the size, but only of the last member and only up to 4 GiB, so it may be too low. */
+async function gunzipBundle(bundle: Bundle, stored: Buffer): Promise<Buffer> {
+  let size = Math.min(stored.length < 4 ? 0 : stored.readUInt32LE(stored.length - 4), stored.length * BEST_RATIO);
+  if (size <= TRUSTED_BYTES) {
+    try {
+      return await gunzipWithin(stored, size);
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+    }
+  }
+  if (size <= MAX_BUNDLE_BYTES) size = await measure(stored);
+  if (size > MAX_BUNDLE_BYTES) throw tooLarge(bundle);
+  return gunzipWithin(stored, size);
+}
+
+/** With room for it all, zlib makes one pass on its own thread and nothing is copied. */
+function gunzipWithin(stored: Buffer, size: number): Promise<Buffer> {
+  const room = Math.max(size + 1, constants.Z_DEFAULT_CHUNK);
+  return promisify(gunzip)(stored, { chunkSize: room, maxOutputLength: room - 1 });
+}
+
+/** Inflates without keeping anything, and stops once the size is past the limit. */
+async function measure(stored: Buffer): Promise<number> {
+  let size = 0;
+  for await (const chunk of createGunzip({ chunkSize: MIB }).end(stored) as AsyncIterable<Buffer>) {
+    if ((size += chunk.length) > MAX_BUNDLE_BYTES) break;
+  }
+  return size;
 }
 
 const tooLarge = (bundle: Bundle) => unreadable(bundle, "is larger than 2 GiB, which is the most that dlt takes");

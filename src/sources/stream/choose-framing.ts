@@ -1,5 +1,7 @@
 import { failure, usageError } from "../../errors.ts";
+import { MAX_MESSAGE_BYTES } from "../../limits.ts";
 import { bestFramings, fitsPerfectly, isConvincing, type Judge, type Trial } from "../../protobuf/framing/auto.ts";
+import { LIMIT_IN_WORDS } from "../../protobuf/framing/frames.ts";
 import { findFrames } from "../../protobuf/framing/index.ts";
 import { FRAMINGS, type Framing } from "../../protobuf/options.ts";
 import type { Decoder } from "../../table/batch.ts";
@@ -35,7 +37,7 @@ export function judgeBy(decode: Decoder): Judge {
 /** The framing under which the ledger knows the content's first record. */
 function framingInLedger({ bytes, final }: Content, history: History): Framing | undefined {
   return [...history.framings].find((framing) => {
-    const frames = findFrames(framing, bytes, final);
+    const frames = findFrames(framing, bytes, final, 0, 1);
     if (frames.count === 0) return false;
     const family = history.family(familyOf(bytes.subarray(frames.startOf(0), frames.endOf(0))));
     return family.some(({ ranges }) => framingOf(ranges[0]) === framing);
@@ -48,13 +50,23 @@ function reasonFor({ records, misfits }: Trial, message: string): string {
   return `${fit} as ${message}, and no other framing does better`;
 }
 
-function nothingFits(origin: string, { message, newlineClash }: Chooser): Error {
+function nothingFits({ origin, ended, bytes }: Content, { message, newlineClash }: Chooser): Error {
+  if (/^\s*(<[!?a-z]|\{\s*"|\[\s*\{)/i.test(bytes.toString("latin1", 0, 64))) {
+    const hint = "Look at what it says. A server may have sent an error or a login page.";
+    return failure(
+      "no_framing_fits",
+      `${origin} starts like HTML, XML or JSON, and holds no ${message} messages.`,
+      hint,
+    );
+  }
   const untried = newlineClash ? ` newline was not tried, since the tag of ${newlineClash} is that byte.` : "";
+  const mayBeLong = !ended || bytes.length > MAX_MESSAGE_BYTES;
+  const tooLong = mayBeLong ? ` Or the first message is past ${LIMIT_IN_WORDS}.` : "";
   return failure(
     "no_framing_fits",
-    `${origin} does not hold ${message} messages in any framing, so the message type is probably not the right one.`,
-    "Check `message` (--message) and the .proto, and that the input is whole. If they are right, set `framing` " +
-      `(--framing) to see what is wrong with each record.${untried}`,
+    `${origin} does not hold ${message} messages in any framing, so the message type is probably not the right one.${tooLong}`,
+    "Check `message` (--message) and the .proto, and that the input is whole, and plain, gzip or zstd. If they are " +
+      `right, set \`framing\` (--framing) to see what is wrong with each record.${untried}`,
   );
 }
 
@@ -91,7 +103,7 @@ export async function chooseFraming(
   }
   if (best.length === 1) return { framing: best[0].framing, reason: reasonFor(best[0], chooser.message) };
   if (content.cut) return undefined;
-  if (best.length === 0) throw nothingFits(content.origin, chooser);
+  if (best.length === 0) throw nothingFits(content, chooser);
   const names = best.map(({ framing }) => framing);
   throw usageError(
     "ambiguous_framing",

@@ -24,7 +24,12 @@ const ENGINES = new Map<string, (options: { chunkSize: number }) => Transform & 
 ]);
 
 function damaged(origin: string, format: string, error: unknown): Error {
-  if ((error as NodeJS.ErrnoException).code === "Z_BUF_ERROR") {
+  const { code } = error as NodeJS.ErrnoException;
+  if (code === "ZSTD_error_frameParameter_windowTooLarge") {
+    const message = `${origin} has a zstd window past the limit of 128 MiB.`;
+    return failure("unknown_encoding", message, "Pipe it in: zstd -dc --long=31 FILE | dlt load - …");
+  }
+  if (code === "Z_BUF_ERROR") {
     return failure(CUT_INPUT, `${origin} ends before its ${format} data does.`, "Load it again once it is whole.");
   }
   const message = `${origin} has damaged ${format} data: ${messageOf(error)}.`;

@@ -168,6 +168,14 @@ describe("pools", () => {
     expect(await db.numbers(HEIGHTS)).toEqual([0, 1, 2, 3, 5, 6, 7, 8]);
   });
 
+  test("a bundle may be several gzip members, whose trailer gives too low a size", async () => {
+    const items = [blockItem(1, 1000)];
+    const bytes = Buffer.concat([gzipSync(JSON.stringify(items).slice(0, -1)), gzipSync("]")]);
+    const [pool, db] = [await servePool([{ ...bundleOf(items), bytes }]), await database("postgres")];
+    await db.load(pool.source("height"));
+    expect(await db.numbers(HEIGHTS)).toEqual([1]);
+  });
+
   test.each([
     ["is no list", bundleOf([], { json: '{"a":1}' }), "is not a JSON list"],
     ["has an unknown compression", bundleOf([], { compression: 9 }), "compression 9"],

@@ -54,6 +54,12 @@ test("when nothing fits, auto suspects the message type", async () => {
   await expect(load({ path: "a", definition })).rejects.toMatchObject({ code: "no_framing_fits", message });
 });
 
+test.each(["<!DOCTYPE html>\n<p>Sign in</p>\n", '{"error": "bad key"}\n'])("auto says what %j is", async (text) => {
+  const { write, load } = loader();
+  write("a", text);
+  await expect(load({ path: "a" })).rejects.toThrow("starts like HTML, XML or JSON");
+});
+
 test("newline is refused for a message whose field 1 has its byte for a tag", async () => {
   const definition = 'syntax = "proto3"; message M { string name = 1; }';
   await expect(loader().open({ path: "a", definition, framing: "newline" })).rejects.toMatchObject({ kind: "usage" });
