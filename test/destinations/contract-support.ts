@@ -69,3 +69,10 @@ export const contents = (destination) => select(destination, `SELECT * FROM ${de
 
 export const refused = (row, about = /./, chunk = 0) => ({ chunk, row, reason: expect.stringMatching(about) });
 export const duplicate = (row, chunk = 0) => ({ chunk, row, reason: null });
+
+/** The values that an encoder does not take for a column. */
+export function faulted(encoderFor, column, values) {
+  const [rows, faults] = [values.map((value) => [value]), new Map()];
+  encoderFor([column]).check(rowsOf([column], rows), faults);
+  return values.filter((_, row) => faults.has(row));
+}

@@ -36,6 +36,8 @@ export function valueOf(column: CatalogColumn, load: RowLoad): string {
   if (column.generated) return `TRY(${column.expression})`;
   if (index < 0) return `CAST(${column.expression ?? "NULL"} AS ${column.native})`;
   if (carrierOf(load.columns[index]) === column.native) return feedColumn(index);
+  // JSON has bytes as base64, and a cast would store those letters.
+  if (column.native === "BLOB[]") return `TRY([from_base64(item) FOR item IN CAST(${feedColumn(index)} AS VARCHAR[])])`;
   // TRY_CAST would put NULL in place of just the part of a list or struct that does not fit.
   if (column.type === "json") return `TRY(CAST(${feedColumn(index)} AS ${column.native}))`;
   return `TRY_CAST(${feedColumn(index)} AS ${column.native})`;

@@ -29,6 +29,7 @@ const RULES: Rule[] = [
   [/^(3D000|08P01 no such database)/, "usage", "no_such_database", "Create the database, or correct its name in connection_url."],
   [/^3F000/, "usage", "no_such_schema", "Create the schema, or correct the table's name."],
   [/^(\w*(SSL|TLS|CERT|UNABLE_TO_|CHANNEL_BINDING|INVALID_(CA|PURPOSE))|08P01 SSL required)/, "usage", "database_tls", "Check sslmode and sslrootcert in connection_url against what the server offers."],
+  [/^42701 .*system column/, "usage", "column_clash", "Postgres keeps that name for itself. Rename the field in the definition, which changes no data."],
   [/^08P01 unsupported startup/, "usage", "bad_connection_url", "Remove that parameter from connection_url; the pooler does not pass it on."],
   [/^ENOTFOUND/, "usage", "no_such_host", "Check the host in connection_url."],
   [/^(53300|08P01 no more connections)/, "transient", "database_busy", "Free some connections, or set the destination's worker_count to 1."],

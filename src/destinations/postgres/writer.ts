@@ -20,6 +20,12 @@ function converted(staged: string, { native }: TableColumn): string {
     const elements = `SELECT decode(element, 'base64') FROM json_array_elements_text(${staged}::json) element`;
     return `CASE WHEN ${staged} IS NOT NULL THEN ARRAY(${elements}) END`;
   }
+  if (/^interval [a-z ]*(year|month|day|hour|minute)$/.test(native)) {
+    // Such a type drops what is finer than its last unit, and 48 hours are no days to it. The failed cast says why.
+    const kept = `justify_hours(${staged}::interval)::${native}`;
+    const refused = `(${staged} || ' is finer than ${native}')::interval`;
+    return `CASE WHEN ${kept} = ${staged}::interval THEN ${kept} ELSE ${refused} END`;
+  }
   const json = `json_build_object('value', ${staged}${isArray(native) ? "::json" : ""})`;
   return `(SELECT value FROM json_to_record(${json}) AS parsed(value ${native}))`;
 }

@@ -2,21 +2,9 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { encoderFor } from "../../../src/destinations/bigquery/encoder.ts";
 import { columnOf, fieldFor } from "../../../src/destinations/bigquery/types.ts";
-import { rowsOf } from "../../../src/table/values.ts";
+import { faulted } from "../contract-support.ts";
 
-/** The values that a column of this type does not take. */
-function refusedOf(type, values) {
-  const columns = [columnOf(fieldFor({ name: "c", type }))];
-  const faults = new Map();
-  encoderFor(columns).check(
-    rowsOf(
-      columns,
-      values.map((value) => [value]),
-    ),
-    faults,
-  );
-  return values.filter((_, row) => faults.has(row));
-}
+const refusedOf = (type, values) => faulted(encoderFor, columnOf(fieldFor({ name: "c", type })), values);
 
 const nested = (depth) => "[".repeat(depth) + "]".repeat(depth);
 

@@ -2,22 +2,21 @@ import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { encoderFor } from "../../../src/destinations/duckdb/encoder.ts";
 import { columnFor } from "../../../src/destinations/duckdb/types.ts";
-import { rowsOf } from "../../../src/table/values.ts";
-import { contents, created, duplicate, encoded, existing, fill, load, open, refused } from "../contract-support.ts";
+import {
+  contents,
+  created,
+  duplicate,
+  encoded,
+  existing,
+  faulted,
+  fill,
+  load,
+  open,
+  refused,
+} from "../contract-support.ts";
 import { configFor, stockDuckdb } from "./support.ts";
 
-function faultyRows(type, values) {
-  const columns = [columnFor({ name: "v", type })];
-  const faults = new Map();
-  encoderFor(columns).check(
-    rowsOf(
-      columns,
-      values.map((value) => [value]),
-    ),
-    faults,
-  );
-  return [...faults.keys()].map((row) => values[row]);
-}
+const faultyRows = (type, values) => faulted(encoderFor, columnFor({ name: "v", type }), values);
 
 test("a decimal that the default type would round or overflow is a fault", () => {
   const fitting = [null, "-0", `000${"9".repeat(20)}`, `1${"0".repeat(19)}`, `0.${"1".repeat(18)}000`];
@@ -40,6 +39,7 @@ test.each([
   ["INTEGER[2]", "[1,2]", "[1,2]", "[1]"],
   ["STRUCT(a BIGINT, b VARCHAR)", '{"a":"5","b":"x"}', '{"a":5,"b":"x"}', '{"a":1,"b":"x","c":2}'],
   ["STRUCT(a BIGINT, b VARCHAR)[]", '[{"a":1,"b":null}]', '[{"a":1,"b":null}]', '[{"a":1.5,"b":"x"}]'],
+  ["BLOB[]", '["YWJj",null]', '["abc",null]', '["no base64"]'],
   ["MAP(VARCHAR, INTEGER)", '{"a":1}', '{"a":1}', '{"a":"x"}'],
 ])("a %s column takes what fits and refuses the rest", async (type, fitting, text, other) => {
   const destination = await existing(configFor(), `CREATE TABLE t (v ${type})`);

@@ -57,6 +57,27 @@ test("describe reads the types that real tables have", async () => {
   expect(await destination.describe("loads")).toBeUndefined();
 });
 
+test("an interval of whole days or hours takes those, and refuses what it would cut", async () => {
+  const { destination, select } = await withTable("CREATE TABLE t (a interval day, b interval day to hour)");
+  const rows = [
+    ["PT172800S", "PT90000S"],
+    ["PT90000S", null],
+    [null, "PT60S"],
+    [null, null],
+  ];
+  expect(await load(destination, rows)).toMatchObject([
+    { row: 1, reason: expect.stringContaining("PT90000S is finer than interval day") },
+    { row: 2 },
+  ]);
+  expect(await select("SELECT a::text, b::text FROM t")).toEqual([["2 days", "1 day 01:00:00"], rows[3]]);
+});
+
+test("a column cannot have the name of a system column, and the error says what to do", async () => {
+  const { destination } = await withTable("");
+  const creation = change({ create: true, columns: [{ name: "xmin", type: "float64" }] });
+  await expect(destination.apply("target", creation)).rejects.toMatchObject({ kind: "usage", code: "column_clash" });
+});
+
 test("arrays and other types are converted by the server, and nothing is cut short", async () => {
   const { destination, select } = await withTable(`
     CREATE TYPE mood AS ENUM ('sad', 'ok');
