@@ -28,6 +28,7 @@ export interface Target extends Session {
 /** Without `readsRows`, hook files are not run, and are taken to be for this table. */
 export async function surveyTarget(session: Session, { readsRows = true } = {}): Promise<Target> {
   const { connection, source, destination, hooks, retry, run } = session;
+  assertNotLedger(session);
   const hasHooks = hooks !== undefined && (!readsRows || (await hooks.apply()));
   if (!hasHooks) assertNoHookField(source.fields, destination.table);
   const existing = await retry(() => destination.describe("target"));
@@ -73,6 +74,12 @@ export function passOn(target: Target, selection: Selection = {}, signal = targe
   const { connection, ledger, table, hadHooks, emit, patienceMs } = target;
   const retry = retrier(() => patienceMs, signal, emit);
   return { ...selection, lowestBundleId: connection.fromBundleId, ledger, table, hadHooks, emit, signal, retry };
+}
+
+function assertNotLedger({ destination }: Session): void {
+  const { target, loads, rejects } = destination.names;
+  if (![loads, rejects].some((own) => own.toLowerCase() === target.toLowerCase())) return;
+  throw usageError("bad_table_name", `Table ${destination.table} is one of dlt's own.`, "Choose another name.");
 }
 
 /** A table that has only part of the key would refuse each row after the first with that part. */

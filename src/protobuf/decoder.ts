@@ -13,6 +13,9 @@ const MOST_CELLS = 2 ** 20;
 /** Each element that is kept whole repeats the messages around it, so those can outgrow the input too. */
 const MOST_KEPT_BYTES = 16 * BATCH_BYTES;
 
+/** Longer lists beside the rows, such as a profile's string table, would make the table grow with the input's square. */
+const MOST_KEPT_LIST_BYTES = 16 * 1024;
+
 export function compileDecoder(plan: DecodePlan): Decoder {
   const writers = new JsonWriters(plan);
   const readers = Array.from({ length: plan.rows.length + 1 }, (_, level) => new RowReader(plan, writers, level));
@@ -77,7 +80,7 @@ function readElements(plan: DecodePlan, readers: RowReader[], bytes: Buffer, ele
     level === plan.rows.length ? rows.vectors : readEnclosing(reader, level, bytes, elements, rows, faults),
   );
   const vectors = plan.columns.map((column) => levels[column.level][readers[column.level].columns.indexOf(column)]);
-  return assemble(plan, { ...rows, vectors }, faults, indexes, (row) => recordOf(bytes, elements[row]));
+  return assemble(plan, { ...rows, vectors }, faults, indexes, (row, most) => recordOf(bytes, elements[row], most));
 }
 
 /** Reads each message at `level` once, and gives its values, faults and unknown fields to the rows within it. */
@@ -148,7 +151,7 @@ function assemble(
   { vectors, hasUnknown, unknown }: ReadRows,
   faults: Faults,
   records: Uint32Array,
-  rawOf: (row: number) => Buffer,
+  rawOf: (row: number, mostListBytes?: number) => Buffer,
 ): Batch {
   let length = records.length;
   if (plan.keepUnknown) {
@@ -156,7 +159,7 @@ function assemble(
     const writer = new ByteWriter();
     kept.nulls.fill(1);
     for (let row = hasUnknown.indexOf(1); row >= 0 && row < length; row = hasUnknown.indexOf(1, row + 1)) {
-      const raw = rawOf(row);
+      const raw = rawOf(row, MOST_KEPT_LIST_BYTES);
       kept.nulls[row] = 0;
       kept.starts[row] = writer.length;
       writer.span(raw, 0, raw.length);

@@ -16,7 +16,10 @@ export interface Enclosing {
   step: FieldPlan;
   /** All its other fields. */
   others: Spans;
-  /** Those of them that columns are read from. */
+  /** The same without the lists and maps that the definition knows, which take `listBytes`. */
+  unlisted: Spans;
+  listBytes: number;
+  /** Those that columns are read from. */
   wanted: Spans;
   unknown: UnknownFields | undefined;
 }
@@ -47,7 +50,16 @@ export function* elementsOf(plan: DecodePlan, records: Records): Generator<Eleme
   function survey(parent: Enclosing | undefined, level: number, parts: Spans) {
     const message = messages[level];
     const step = plan.rows[level];
-    const enclosing: Enclosing = { parent, level, step, others: [], wanted: [], unknown: undefined };
+    const enclosing: Enclosing = {
+      parent,
+      level,
+      step,
+      others: [],
+      unlisted: [],
+      listBytes: 0,
+      wanted: [],
+      unknown: undefined,
+    };
     let inner: Spans = [];
     let known = false;
     cursor.depth = level;
@@ -61,6 +73,8 @@ export function* elementsOf(plan: DecodePlan, records: Records): Generator<Eleme
           inner = [];
         } else {
           extend(enclosing.others, from, to);
+          if (field && isRepeated(field)) enclosing.listBytes += to - from;
+          else extend(enclosing.unlisted, from, to);
           if (field && wanted[level].has(field.number)) extend(enclosing.wanted, from, to);
         }
       });
@@ -112,11 +126,13 @@ function piecesOf(bytes: Buffer, spans: Spans): Buffer[] {
   return Array.from({ length: spans.length / 2 }, (_, index) => bytes.subarray(spans[2 * index], spans[2 * index + 1]));
 }
 
-/** A record with this element alone, and with the other fields of each message around it. */
-export function recordOf(bytes: Buffer, { parent, start, stop, parts = [start, stop] }: Element): Buffer {
+/** A record with this element alone, and the other fields of each message around it, less lists past `mostListBytes`. */
+export function recordOf(bytes: Buffer, element: Element, mostListBytes = Infinity): Buffer {
+  const { parent, start, stop, parts = [start, stop] } = element;
   let pieces = piecesOf(bytes, parts);
   for (let around = parent; around; around = around.parent) {
-    const { step, others } = around;
+    const { step, listBytes } = around;
+    const others = listBytes > mostListBytes ? around.unlisted : around.others;
     pieces = [Buffer.concat([...piecesOf(bytes, others), ...pieces.map((piece) => wrap(step, piece))])];
   }
   return pieces[0];

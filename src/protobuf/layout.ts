@@ -18,6 +18,9 @@ import {
 /** Flattening can multiply columns without end, and no destination takes more than this. */
 const MOST_COLUMNS = 10_000;
 
+/** `_dlt_row` numbers the rows on their way into a table. */
+const OWN_NAMES = ["_dlt_load_id", "_dlt_unknown", "_dlt_row"];
+
 const OF_KAFKA = { $partition: "int32", $key: "bytes", $timestamp: "timestamp" } as const;
 const PROVIDED = { $input: "text", $offset: "int64", ...OF_KAFKA } as const;
 
@@ -162,7 +165,7 @@ function unfilled(name: string, own: Candidate[]) {
 }
 
 function checkNames(rows: FieldPlan[], candidates: Candidate[]): void {
-  const taken = new Map(["_dlt_load_id", "_dlt_unknown"].map((name) => [name, "a column of dlt's own"]));
+  const taken = new Map(OWN_NAMES.map((name) => [name, "a column of dlt's own"]));
   for (const candidate of candidates) {
     const [name, other] = [candidate.name, taken.get(candidate.name)];
     if (other) {

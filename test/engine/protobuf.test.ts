@@ -4,7 +4,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import protobuf from "protobufjs";
 import { describe, expect, test } from "vitest";
-import { inspect, listRejects, replayRejects } from "../../src/index.ts";
+import { inspect, listRejects, load, replayRejects } from "../../src/index.ts";
 import { fileSource } from "../../src/sources/file/spec.ts";
 import { framed, ids, longNotes, NOTE, note, notes } from "../support/frames.ts";
 import { startRelay } from "../support/postgres-proxies.ts";
@@ -44,6 +44,13 @@ describe.each(DATABASES)("into %s", (kind) => {
     const after = (await listRejects(db.connection(source()))).rejects;
     expect(after.map((reject) => reject.receivedAt)).toEqual([before[0].receivedAt, before[0].receivedAt]);
     expect(await inspect(db.connection(source()))).toMatchObject({ rows: 2, rejected: 2, lag: 0 });
+  });
+
+  test("dlt's own tables take no load", async () => {
+    const db = await database(kind);
+    const connection = { ...db.connection(sourceOf(db, notes(1, 2))), table: "_DLT_loads" };
+    await expect(load(connection)).rejects.toMatchObject({ code: "bad_table_name" });
+    expect(await db.tables()).toEqual([]);
   });
 
   test("with rows, a rejected element replays alone, with the fields above it", async () => {

@@ -94,6 +94,14 @@ describe("rows", () => {
     expect(kept).toEqual([undefined, `\\x${inside.toString("hex")}`, `\\x${around.toString("hex")}`]);
   });
 
+  test("a long list beside the rows is not kept with each of them, though a reject has it", async () => {
+    const { batches, reading } = await decoderOf(FEED, { rows: "body.items" });
+    const [list, rest] = [page("x".repeat(20_000)), joined(header(9), number(9, 1), delimited(3, item(1)))];
+    const [batch] = batches(joined(list, rest));
+    expect(rowsIn(reading, [batch])[0]._dlt_unknown).toBe(`\\x${rest.toString("hex")}`);
+    expect(batch.sourceOf(0).raw).toEqual(joined(list, rest));
+  });
+
   test("one huge message comes in batches", async () => {
     const { batches, reading } = await decoderOf(FEED, { rows: "pages.items", columns });
     const items = Array.from({ length: 350 }, (_, id) => item(id, delimited(2, "x".repeat(BATCH_BYTES / 128))));
@@ -178,6 +186,7 @@ describe("columns", () => {
     [{}, { x: { type: "text", from: "$ofset" } }, "bad_path", /Choose from \$offset/],
     [{}, { id: { type: "text", from: "trip.name" } }, "column_clash", /the field id, and the field trip.name/],
     [{}, { _dlt_load_id: { type: "text", from: "id" } }, "column_clash", /_dlt_load_id/],
+    [{}, { _dlt_row: { type: "text", from: "id" } }, "column_clash", /_dlt_row/],
     [{ rows: "trip.stop" }, {}, "bad_path", /stop is not a repeated message.*trip.stop.counts/],
     [{ rows: "tags" }, {}, "bad_path", /tags is not a repeated message/],
   ])("%j %j is refused", async (settings, wrong, code, words) => {
