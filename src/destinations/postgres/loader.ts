@@ -6,14 +6,14 @@ import { writeFirsts, type Omitted } from "./dedup.ts";
 import { refusalOf } from "./errors.ts";
 import { qualified, truncateName, type TableName } from "./names.ts";
 import type { Session } from "./session.ts";
-import { RELEASE, SAVEPOINT, sift, UNDO } from "./sift.ts";
-import { writerFor, type Write } from "./writer.ts";
+import { sift } from "./sift.ts";
+import { RELEASE, UNDO, writerFor, type Write } from "./writer.ts";
 
 /** The usual way: every row at once, beside the other lanes. Gives false, with nothing written, if one is refused. */
 async function writeAll(session: Session, write: Write, chunks: Chunk[]): Promise<boolean> {
   try {
-    // Nothing returns to this savepoint later, so the commit releases it and a round trip is saved.
-    await write(bytesOf(chunks), [SAVEPOINT]);
+    // Nothing returns to its savepoint later, so the commit releases it and a round trip is saved.
+    await write(bytesOf(chunks));
     return true;
   } catch (error) {
     if (!refusalOf(error)) throw error;

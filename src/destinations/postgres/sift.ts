@@ -2,11 +2,7 @@ import type { CopyRows } from "./copy-rows.ts";
 import { refusalOf, type Refusal } from "./errors.ts";
 import type { Session } from "./session.ts";
 import { sweep } from "./sweep.ts";
-import type { Write } from "./writer.ts";
-
-export const SAVEPOINT = "SAVEPOINT dlt";
-export const RELEASE = "RELEASE dlt";
-export const UNDO = "ROLLBACK TO dlt";
+import { RELEASE, UNDO, type Write } from "./writer.ts";
 
 /** A search for all that break a constraint pays once it has refused this many rows, and this many are left. */
 const SEARCH_AFTER_REFUSALS = 4;
@@ -15,12 +11,11 @@ const SEARCH_AMONG_ROWS = 500;
 /** Writes under a savepoint, which is settled in the round trip that starts the next attempt. */
 function attemptsOn(session: Session, write: Write, source: CopyRows) {
   let state: "none" | "written" | "failed" = "none";
-  const opening = { none: [SAVEPOINT], written: [RELEASE, SAVEPOINT], failed: [UNDO] };
-  const closing = { written: [RELEASE], failed: [UNDO, RELEASE] };
+  const closing = { none: [], written: [RELEASE], failed: [UNDO, RELEASE] };
 
   async function attempt(rows: Uint32Array): Promise<Refusal | undefined> {
     try {
-      await write(source.pick(rows), opening[state]);
+      await write(source.pick(rows), closing[state]);
       state = "written";
       return undefined;
     } catch (error) {

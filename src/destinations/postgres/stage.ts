@@ -2,8 +2,8 @@ import type { TableColumn } from "../../table/types.ts";
 import { quoteIdentifier } from "../sql.ts";
 import { CopyRows } from "./copy-rows.ts";
 import type { Session } from "./session.ts";
-import { RELEASE, SAVEPOINT, sift, UNDO } from "./sift.ts";
-import { temporaryName, writerFor } from "./writer.ts";
+import { sift } from "./sift.ts";
+import { RELEASE, SAVEPOINT, temporaryName, UNDO, writerFor } from "./writer.ts";
 
 const ROW_NUMBER: TableColumn = {
   name: "_dlt_row",

@@ -3,8 +3,12 @@ import { quoteAll } from "../sql.ts";
 import type { Session } from "./session.ts";
 import { isArray, needsCast } from "./types.ts";
 
-/** Adds encoded rows to a table. `first` are statements to run before, in the same round trip. */
-export type Write = (rows: Iterable<Buffer>, first: string[]) => Promise<void>;
+export const SAVEPOINT = "SAVEPOINT dlt";
+export const RELEASE = "RELEASE dlt";
+export const UNDO = "ROLLBACK TO dlt";
+
+/** Adds encoded rows to a table, under a new savepoint. `first` are statements to run before, in the same round trip. */
+export type Write = (rows: Iterable<Buffer>, first?: string[]) => Promise<void>;
 
 let temporaryTables = 0;
 
@@ -39,14 +43,17 @@ export async function writerFor(
 ): Promise<Write> {
   const target = `${table} (${quoteAll(columns.map(({ name }) => name))})`;
   const copyTo = (into: string) => `COPY ${into} FROM STDIN (FORMAT binary)`;
-  if (!insertOnly && !columns.some(needsCast)) return (rows, first) => session.copy([...first, copyTo(target)], rows);
+  if (!insertOnly && !columns.some(needsCast)) {
+    return (rows, first = []) => session.copy([...first, SAVEPOINT, copyTo(target)], rows);
+  }
 
   const stage = temporaryName();
   const staged = columns.map((column, index) => `c${index} ${needsCast(column) ? "text" : column.native}`);
   const values = columns.map((column, index) => (needsCast(column) ? converted(`c${index}`, column) : `c${index}`));
   await session.script(`CREATE TEMPORARY TABLE ${stage} (${staged.join(", ")}) ON COMMIT DROP`);
-  return async (rows, first) => {
-    await session.copy([...first, `TRUNCATE ${stage}`, copyTo(stage)], rows);
+  return async (rows, first = []) => {
+    // Under the savepoint, each TRUNCATE would make a new file and catalog row, and be slower than the one before.
+    await session.copy([...first, `TRUNCATE ${stage}`, SAVEPOINT, copyTo(stage)], rows);
     await session.script(`INSERT INTO ${target} SELECT ${values.join(", ")} FROM ${stage}`);
   };
 }

@@ -57,6 +57,16 @@ test("describe reads the types that real tables have", async () => {
   expect(await destination.describe("loads")).toBeUndefined();
 });
 
+test("rows that a staged column refuses do not each leave the server a new file to keep", async () => {
+  const { destination, select } = await withTable(`
+    CREATE FUNCTION stage_files() RETURNS oid[] LANGUAGE sql AS
+      'SELECT array_agg(relfilenode) FROM pg_class WHERE relnamespace = pg_my_temp_schema()';
+    CREATE TABLE t (a inet, files oid[] DEFAULT stage_files())`);
+  const rows = Array.from({ length: 20 }, (_, row) => [row % 2 ? "no address" : "::1"]);
+  expect(await load(destination, rows)).toHaveLength(10);
+  expect(await select("SELECT count(*)::text, count(DISTINCT files)::text FROM t")).toEqual([["10", "1"]]);
+});
+
 test("an interval of whole days or hours takes those, and refuses what it would cut", async () => {
   const { destination, select } = await withTable("CREATE TABLE t (a interval day, b interval day to hour)");
   const rows = [
