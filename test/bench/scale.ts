@@ -56,11 +56,11 @@ async function refused(what, source, reason) {
 async function refuseLongMessage(framing) {
   const bytes = framed([note(1, Buffer.alloc(280e6, "text "))], framing);
   const piped = { type: "command", run: ["cat", path], protobuf: { definition: NOTE, framing } };
-  for (const [how, stored, source] of [
-    ["a file", bytes, file(NOTE, { framing })],
-    ["gzip, by auto", gzipSync(bytes, { level: 1 }), file(NOTE)],
-    ["zstd, from a pipe", zstdCompressSync(bytes), piped],
-  ]) {
+  for (const [how, { stored, source }] of Object.entries({
+    "a file": { stored: bytes, source: file(NOTE, { framing }) },
+    "gzip, by auto": { stored: gzipSync(bytes, { level: 1 }), source: file(NOTE) },
+    "zstd, from a pipe": { stored: zstdCompressSync(bytes), source: piped },
+  })) {
     writeFileSync(path, stored);
     await refused(`a ${framing} message of 280 MB in ${how},`, source, /256 MiB/);
   }

@@ -78,7 +78,9 @@ export function bestFramings(framings: Framing[], sample: Buffer, final: boolean
   const trials = framings.map((framing) => tryFraming(framing, sample, final, judge));
   const fitting = trials.filter((trial) => trial.fits);
   const least = Math.min(...fitting.map((trial) => trial.doubt));
-  const best = fitting.filter((trial) => trial.doubt <= least + TIE);
+  // Lengths of 10 are line feeds, so `newline` can come near on such data. A hundred flawless records settle it.
+  const settled = fitting.some(({ doubt, records }) => doubt === 0 && records.starts.length === RECORDS_TRIED);
+  const best = fitting.filter((trial) => trial.doubt <= least + (settled ? 0 : TIE));
   const convinced = best.some(isConvincing);
   if (!convinced && sample.length < LONGEST_FRAME && trials.some((trial) => trial.waiting)) return undefined;
   // One message with no line end is also a `newline` input, but `single` is the plainer name for it.

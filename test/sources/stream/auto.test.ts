@@ -46,6 +46,12 @@ test("auto refuses when two framings fit, unless the ledger knows which", async 
   expect((await load({ path: "a", definition })).units).toEqual([]);
 });
 
+test("auto is not put off by varint lengths that are line feeds", async () => {
+  const { write, load } = loader();
+  write("a", framed(ids(0, 2000).map((id) => note(id >> 1, `x${id}`))));
+  expect((await load({ path: "a" })).ids).toHaveLength(2001);
+});
+
 test("when nothing fits, auto suspects the message type", async () => {
   const { write, load } = loader();
   write("a", notes(1, 500));
