@@ -46,12 +46,24 @@ test("auto refuses when two framings fit, unless the ledger knows which", async 
   expect((await load({ path: "a", definition })).units).toEqual([]);
 });
 
+test("auto is not put off by varint lengths that are line feeds", async () => {
+  const { write, load } = loader();
+  write("a", framed(ids(0, 2000).map((id) => note(id >> 1, `x${id}`))));
+  expect((await load({ path: "a" })).ids).toHaveLength(2001);
+});
+
 test("when nothing fits, auto suspects the message type", async () => {
   const { write, load } = loader();
   write("a", notes(1, 500));
   const definition = 'syntax = "proto3"; message Other { double x = 7; }';
   const message = expect.stringContaining("message type is probably not the right one");
   await expect(load({ path: "a", definition })).rejects.toMatchObject({ code: "no_framing_fits", message });
+});
+
+test.each(["<!DOCTYPE html>\n<p>Sign in</p>\n", '{"error": "bad key"}\n'])("auto says what %j is", async (text) => {
+  const { write, load } = loader();
+  write("a", text);
+  await expect(load({ path: "a" })).rejects.toThrow("starts like HTML, XML or JSON");
 });
 
 test("newline is refused for a message whose field 1 has its byte for a tag", async () => {
