@@ -59,6 +59,10 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 export function reportOf(error: unknown): ErrorReport {
   if (error instanceof DltError)
     return { kind: error.kind, code: error.code, message: error.message, hint: error.hint };
+  if (/allocation failed|failed to allocate|heap out of memory/i.test(messageOf(error))) {
+    const hint = "Give dlt more memory, and run the command again. Committed rows are safe.";
+    return { kind: "failure", code: "out_of_memory", message: `Memory ran out: ${messageOf(error)}.`, hint };
+  }
   return {
     kind: "failure",
     code: "internal",

@@ -43,7 +43,7 @@ export async function get(url: string, options: GetOptions): Promise<Reply> {
     const response = await send(target, headers, options);
     const status = response.statusCode ?? 0;
     const discard = () => void response.destroy();
-    if ((status >= 200 && status < 300) || status === 304 || options.accept?.includes(status)) {
+    if (isAnswer(response, headers) || options.accept?.includes(status)) {
       return { status, headers: response.headers, body: readBody(response, target, options), discard };
     }
     discard();
@@ -55,6 +55,13 @@ export async function get(url: string, options: GetOptions): Promise<Reply> {
     target = next;
   }
   throw failure("http_redirects", `${displayUrl(url)} redirects more than ${MAX_REDIRECTS} times.`, "Check the URL.");
+}
+
+/** A part that nobody asked for must not pass as the whole. */
+function isAnswer({ statusCode: status = 0, headers }: IncomingMessage, sent: Record<string, string>): boolean {
+  if (status !== 206) return (status >= 200 && status < 300) || status === 304;
+  const [, last, size] = /^bytes 0-(\d+)\/(\d+)$/.exec(headers["content-range"] ?? "") ?? [];
+  return Number(last) + 1 === Number(size) || Object.keys(sent).some((name) => name.toLowerCase() === "range");
 }
 
 /** Reads a body into memory, unless it is longer than `limit`. */

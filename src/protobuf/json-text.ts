@@ -32,6 +32,15 @@ const ESCAPES = Array.from({ length: BACKSLASH + 1 }, (_, code) =>
   JSON.stringify(String.fromCharCode(code)).slice(1, -1),
 );
 
+/** Escapes can make text six times as long, so this much is measured first, and refused before it takes the memory. */
+const HUGE_TEXT_BYTES = 16 * MIB;
+
+function escapedLength(source: DataView, at: number, stop: number): number {
+  let length = 0;
+  for (; at < stop; at++) length += source.getUint8(at) < ESCAPES.length ? ESCAPES[source.getUint8(at)].length : 1;
+  return length;
+}
+
 /** Writes the pieces of JSON as bytes. */
 export class JsonText extends ByteWriter {
   private view = new DataView(this.bytes.buffer);
@@ -78,7 +87,7 @@ export class JsonText extends ByteWriter {
 
   /** Writes a quoted string. Returns false when it is not all ASCII, so that its UTF-8 needs a check. */
   string(source: DataView, at: number, stop: number): boolean {
-    this.reserve(stop - at + 2);
+    this.reserve(2 + (stop - at < HUGE_TEXT_BYTES ? stop - at : escapedLength(source, at, stop)));
     const view = this.view;
     let to = this.length;
     view.setUint8(to++, QUOTE);

@@ -7,6 +7,7 @@ import { SHAPES, writeMessages } from "./messages.ts";
 
 const MOST_MEGABYTES = 400;
 const MOST_DEDUP_COST = 2.5;
+const SCALE = Number(process.env.BENCH_SCALE ?? 1);
 
 const { flat, nested, wide } = SHAPES;
 const rare = (index) => index % 100 === 99;
@@ -43,20 +44,24 @@ const server = await startPostgres();
 const { url, sql } = server;
 const path = join(folder, "messages.pb");
 
-/** Copies the finished rows of `t` into a table like it, in binary over one connection. */
+/** The floor for any loader: the server reads the finished rows of `t` from files, half on each of two connections. */
 async function databaseAlone() {
-  const dump = join(server.folder, "rows.bin");
-  await sql.unsafe(`copy t to '${dump}' binary; create table alone (like t including indexes)`);
+  const dumps = [0, 1].map((half) => join(server.folder, `rows-${half}.bin`));
+  for (const [half, dump] of dumps.entries()) {
+    await sql.unsafe(`copy (select * from t where (ctid::text::point)[0]::int % 2 = ${half}) to '${dump}' binary`);
+  }
+  await sql.unsafe("create table alone (like t including indexes)");
   await sql.unsafe("checkpoint");
   const started = performance.now();
-  await sql.unsafe(`copy alone from '${dump}' binary`);
+  await Promise.all(dumps.map((dump) => sql.unsafe(`copy alone from '${dump}' binary`)));
   return { seconds: (performance.now() - started) / 1000, megabytes: NaN };
 }
 
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(WORKLOADS)) {
   const { shape, framing = "varint", goal = 2, rows, dedup, dates, alter } = WORKLOADS[name];
-  const { definition, message, columns, count } = shape;
-  writeMessages(path, shape, framing, alter);
+  const { definition, message, columns } = shape;
+  const count = shape.count * SCALE;
+  writeMessages(path, { ...shape, count }, framing, alter);
   const checked = async (run, expected = alter ? count * 0.99 : count) => {
     assert.equal(Number((await sql`select count(*) from t`)[0].count), expected);
     return run;

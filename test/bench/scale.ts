@@ -108,6 +108,8 @@ const WORKLOADS = {
       for (const into of Object.keys(runs)) runs[into].push(await loadAfresh(pool("height"), into));
     }
     for (const [into, both] of Object.entries(runs)) reportTenfold(`100 bundles of 1.5 MB into ${into}`, ...both);
+    const times = runs.DuckDB[1].seconds / runs.Postgres[1].seconds;
+    report(times <= 1, `1,000 bundles take ${times.toFixed(2)}x as long into DuckDB as into Postgres`);
   },
 
   async idle() {
@@ -146,6 +148,10 @@ const WORKLOADS = {
     writeFileSync(path, framed([nested]));
     const chain = 'syntax = "proto3"; message N { N next = 1; }';
     await refused("nesting 5,000 deep", file(chain, { framing: "varint" }), /more than 100 deep/);
+
+    writeFileSync(path, framed([Buffer.concat([Buffer.of(0x0a), framed([Buffer.alloc(200e6, 1)])])]));
+    const list = 'syntax = "proto3"; message L { repeated string texts = 1; }';
+    await refused("1.2 GB of JSON", file(list, { framing: "varint" }), /more than 1 GiB/);
 
     const levels = ids(0, 29).map((at) => `message M${at} { M${at + 1} a = 1; M${at + 1} b = 2; }`);
     const tree = `syntax = "proto3"; ${levels.join(" ")} message M30 { int32 leaf = 1; }`;

@@ -15,6 +15,14 @@ test("a redirect to another origin carries no header that may be a credential", 
   expect(Object.keys(seen).toSorted()).toEqual(["connection", "host", "range", "user-agent"]);
 });
 
+test("a part that was not asked for is an error, unless it is the whole", async () => {
+  const partOf = (size) =>
+    serve((_, response) => response.writeHead(206, { "content-range": `bytes 0-2/${size}` }).end("abc"));
+  await expect(text(await partOf(4))).rejects.toThrow("answered 206 Partial Content");
+  expect(await text(await partOf(4), { headers: { Range: "bytes=0-2" } })).toBe("abc");
+  expect(await text(await partOf(3))).toBe("abc");
+});
+
 test("redirects have a limit", async () => {
   const url = await serve((_, response) => response.writeHead(307, { location: "/again" }).end());
   await expect(text(url)).rejects.toThrow("redirects more than 10 times");

@@ -209,3 +209,9 @@ test("text is vouched for as free of NUL only where it is, at any length and pla
     }
   }
 });
+
+test("a huge text is measured first, and its JSON is the same as a short one's", async () => {
+  const text = `${"a".repeat(2 ** 24)}"\\\n\x01]é`;
+  const [row] = await decode(proto3("message M { repeated string a = 1; }"), delimited(1, text));
+  expect(row.a === JSON.stringify([text])).toBe(true);
+});

@@ -25,14 +25,20 @@ function converted(staged: string, { native }: TableColumn): string {
     return `CASE WHEN ${staged} IS NOT NULL THEN ARRAY(${elements}) END`;
   }
   if (/^interval [a-z ]*(year|month|day|hour|minute)$/.test(native)) {
-    // Such a type drops what is finer than its last unit, and 48 hours are no days to it. The failed cast says why.
-    const kept = `justify_hours(${staged}::interval)::${native}`;
-    const refused = `(${staged} || ' is finer than ${native}')::interval`;
-    return `CASE WHEN ${kept} = ${staged}::interval THEN ${kept} ELSE ${refused} END`;
+    // Such a type drops what is finer than its last unit, and 48 hours are no days to it.
+    return unlessCut(staged, "interval", `justify_hours(${staged}::interval)::${native}`, `is finer than ${native}`);
+  }
+  if (native === "name" || native === '"char"') {
+    return `(${unlessCut(staged, "text", `${staged}::${native}`, `is too long for ${native}`)})::${native}`;
   }
   const json = `json_build_object('value', ${staged}${isArray(native) ? "::json" : ""})`;
   return `(SELECT value FROM json_to_record(${json}) AS parsed(value ${native}))`;
 }
+
+/** `kept` as the wider type, if it equals the staged value. Otherwise a cast fails, with the problem in its error. */
+const unlessCut = (staged: string, wider: string, kept: string, problem: string): string =>
+  `CASE WHEN (${kept})::${wider} = ${staged}::${wider} THEN (${kept})::${wider}
+   ELSE (${staged} || ' ${problem}')::interval::${wider} END`;
 
 /** COPY goes straight into the table where it can, and otherwise through a temporary table and an INSERT. */
 export async function writerFor(

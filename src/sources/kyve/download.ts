@@ -71,7 +71,7 @@ export async function inflate(bundle: Bundle, stored: Buffer): Promise<Buffer> {
   try {
     return await gunzipBundle(bundle, stored);
   } catch (error) {
-    if (error instanceof DltError) throw error;
+    if (!(error as NodeJS.ErrnoException).code?.startsWith("Z_")) throw error;
     throw unreadable(bundle, `matches its hash but cannot be inflated: ${messageOf(error)}`);
   } finally {
     free(stored.buffer);

@@ -82,6 +82,21 @@ test("an interval of whole days or hours takes those, and refuses what it would 
   expect(await select("SELECT a::text, b::text FROM t")).toEqual([["2 days", "1 day 01:00:00"], rows[3]]);
 });
 
+test("the server's own short text types refuse what they would cut", async () => {
+  const { destination, select } = await withTable('CREATE TABLE t (a name, b "char")');
+  const rows = [
+    ["n".repeat(63), "c"],
+    ["é".repeat(32), null],
+    [null, "cd"],
+    [null, null],
+  ];
+  expect(await load(destination, rows)).toMatchObject([
+    { row: 1, reason: expect.stringContaining("is too long for name") },
+    { row: 2 },
+  ]);
+  expect(await select("SELECT a::text, b::text FROM t")).toEqual([rows[0], rows[3]]);
+});
+
 test("a column cannot have the name of a system column, and the error says what to do", async () => {
   const { destination } = await withTable("");
   const creation = change({ create: true, columns: [{ name: "xmin", type: "float64" }] });
