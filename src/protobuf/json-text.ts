@@ -89,15 +89,25 @@ export class JsonText extends ByteWriter {
   string(source: DataView, at: number, stop: number): boolean {
     this.reserve(2 + (stop - at < HUGE_TEXT_BYTES ? stop - at : escapedLength(source, at, stop)));
     const view = this.view;
-    let to = this.length;
-    view.setUint8(to++, QUOTE);
-    for (; at + 4 <= stop; at += 4, to += 4) {
+    view.setUint8(this.length++, QUOTE);
+    const shift = this.length - at;
+    // The last word may overlap the one before it.
+    for (const last = stop - 4; at <= last; at = Math.min(at + 4, last)) {
       const word = source.getInt32(at, true);
       // A byte's top bit ends up set if it is a control character, a quote, a backslash or not ASCII.
       const marks = (word - 0x20202020) | ((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101);
       if (((marks | word) & 0x80808080) !== 0) break;
-      view.setInt32(to, word, true);
+      view.setInt32(at + shift, word, true);
+      if (at < last) continue;
+      view.setUint8(stop + shift, QUOTE);
+      this.length = stop + shift + 1;
+      return true;
     }
+    return this.endString(source, at, stop, at + shift);
+  }
+
+  /** Writes the rest a byte at a time, at `to`. */
+  private endString(source: DataView, at: number, stop: number, to: number): boolean {
     let bytes = this.bytes;
     let bits = 0;
     for (; at < stop; at++) {
@@ -197,8 +207,9 @@ export class JsonText extends ByteWriter {
     const fraction = scaled - whole * POWERS_OF_TEN[decimals];
     this.integer(whole);
     if (fraction === 0) return;
+    let digits = fraction | 0;
+    for (; digits % 10 === 0; decimals--) digits = (digits / 10) | 0;
     this.byte(POINT);
-    this.padded(fraction, decimals);
-    while (this.bytes[this.length - 1] === ZERO) this.length--;
+    this.padded(digits, decimals);
   }
 }
