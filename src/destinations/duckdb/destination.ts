@@ -33,10 +33,11 @@ export function openDuckdb(options: FileOptions & { table: string; hasLargeValue
     ];
   }
 
-  /** Clashes come in streaks, so after one, keys are looked at first until a load has had none. */
-  let trustsKeys = true;
+  /** Clashes come in streaks, so after one, keys are looked at first until a transaction's rows have all gone in. */
+  let hadLeftOut = false;
 
-  async function transaction<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
+  async function transaction<T>(work: (transaction: Transaction) => Promise<T>, trustsKeys: boolean): Promise<T> {
+    let leftOutCount = 0;
     try {
       return await database.transaction((connection) =>
         work({
@@ -46,15 +47,15 @@ export function openDuckdb(options: FileOptions & { table: string; hasLargeValue
           async load(rows) {
             await connection.run(tuningFor(rows.chunks, hasLargeValues));
             const leftOut = await loadRows(connection.run, target, rows, trustsKeys);
-            trustsKeys = leftOut.length === 0;
+            leftOutCount += leftOut.length;
+            hadLeftOut = leftOutCount > 0;
             return leftOut;
           },
         }),
       );
     } catch (error) {
       if (!(error instanceof KeyClash)) throw error;
-      trustsKeys = false;
-      return transaction(work);
+      return transaction(work, false);
     }
   }
 
@@ -87,7 +88,7 @@ export function openDuckdb(options: FileOptions & { table: string; hasLargeValue
     },
 
     // A transaction sees only what was committed before it began, so it takes the table's lock first.
-    transaction: (work) => database.alone(fold(names.target), () => transaction(work)),
+    transaction: (work) => database.alone(fold(names.target), () => transaction(work, !hadLeftOut)),
 
     query: async (sql) => runQuery(await database.connect("query"), sql),
     close: () => database.close(),

@@ -102,6 +102,18 @@ test("a load large enough for several threads stores each row once, in a file th
   expect((await stockDuckdb(config.path, sql)).answer).toEqual([["260000", "260000"]]);
 });
 
+test("a clash in a transaction's second load has it run again only once", async () => {
+  const destination = await created(configFor(), { id: "int32" }, { key: ["id"] });
+  const [first, second] = [await encoded(destination, [[[1]]]), await encoded(destination, [[[2], [1]]])];
+  let runs = 0;
+  const leftOut = await destination.transaction(async (transaction) => {
+    expect(++runs).toBeLessThan(3);
+    return [await fill(transaction, first), await fill(transaction, second)];
+  });
+  expect(leftOut).toEqual([[], [refused(1)]]);
+  expect(await contents(destination)).toEqual([["1"], ["2"]]);
+});
+
 test("a few rows of long text are in the file itself once committed, and not first in the log", async () => {
   const config = configFor();
   const destination = await created(config, { id: "int32", note: "text" }, { key: ["id"] });
