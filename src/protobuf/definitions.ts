@@ -86,7 +86,7 @@ function resolveFields(root: protobuf.Root, all: protobuf.ReflectionObject[], fi
     .flatMap((object) => (object instanceof protobuf.Type ? object.fieldsArray : []))
     .concat(all.filter((object) => object instanceof protobuf.Field))
     .filter((field) => !field.declaringField);
-  qualifyTypes(all, fields);
+  qualifyTypes(all, fields, files);
   for (const field of fields) {
     if (field.extend !== undefined && !field.extensionField) throw missing(field, field.extend);
     const isKnown =

@@ -5,6 +5,8 @@ import { messageOf, usageError } from "../errors.ts";
 import { addBuiltIn, builtInName } from "./built-in.ts";
 
 const INLINE = "the inline definition";
+/** The parser does not say which imports are public. */
+const PUBLIC_IMPORT = /\bimport\s+public\s*["']([^"']*)/g;
 const PARSING = { keepCase: true };
 
 /** Parses .proto files and all that they import into a root, each file once. */
@@ -15,6 +17,7 @@ export class ProtoFiles {
   private readonly includes: string[];
   private readonly given: Map<string, string>;
   private readonly texts = new Map<string, string>();
+  private readonly imports = new Map<string, { file: string; isPublic: boolean }[]>();
 
   constructor(root: protobuf.Root, includes: string[], given = new Map<string, string>()) {
     this.root = root;
@@ -41,6 +44,15 @@ export class ProtoFiles {
     return place(filename ?? "the definition", lines.findIndex((line) => declaration.test(line)) + 1);
   }
 
+  /** The files whose types a file may name: itself, its imports, and what those import publicly. */
+  seenFrom(file: string): Set<string> {
+    const seen = new Set([file]);
+    for (const each of seen) {
+      for (const next of this.imports.get(each) ?? []) if (each === file || next.isPublic) seen.add(next.file);
+    }
+    return seen;
+  }
+
   private async load(path: string, roots: string[]): Promise<void> {
     const builtIn = builtInName(path);
     if (builtIn) return addBuiltIn(this.root, builtIn);
@@ -53,16 +65,23 @@ export class ProtoFiles {
     const text = written.replace(/\r(?!\n)/g, "\n");
     this.texts.set(file, text);
     const { imports = [], weakImports = [] } = parseInto(this.root, file, text);
+    const publicNames = new Set(Array.from(text.matchAll(PUBLIC_IMPORT), (match) => match[1]));
+    const imported = this.imports.set(file, []).get(file)!;
     for (const name of [...imports, ...weakImports]) {
+      const isPublic = publicNames.has(name);
       if (this.root.files.includes(name)) continue;
       const given = builtInName(name) ? undefined : this.given.get(name);
       if (given !== undefined) {
+        imported.push({ file: name, isPublic });
         if (!this.texts.has(name)) await this.parse(name, given, roots);
         continue;
       }
       const tried = roots.map((root) => join(root, name));
       const found = builtInName(name) ?? tried.find((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
-      if (found && !builtInName(name)) this.found.push({ root: roots[tried.indexOf(found)], path: found });
+      if (found && !builtInName(name)) {
+        this.found.push({ root: roots[tried.indexOf(found)], path: found });
+        imported.push({ file: realpathSync(found), isPublic });
+      }
       if (found) await this.load(found, roots);
       else if (imports.includes(name)) throw missingImport(file, text, name, tried);
     }

@@ -115,6 +115,19 @@ describe("a type's name means what it does to protoc", () => {
     expect(await rowOf({ proto: path("m.proto") }, "0a 02 08 01")).toEqual({ x: '{"right":1}' });
   });
 
+  test.each([
+    ["is passed over where only an import imports it", "import", WRONG, RIGHT],
+    ["counts where an import passes it on", "import public", RIGHT, WRONG],
+  ])("a nearer one %s", async (_, keyword, near, far) => {
+    const path = folderWith({
+      "m.proto": proto2(`package a.b; import "far.proto"; import "other.proto"; ${M}`),
+      "other.proto": proto2(`${keyword} "near.proto";`),
+      "near.proto": proto2(`package a.b; ${near}`),
+      "far.proto": proto2(`package a; ${far}`),
+    });
+    expect(await rowOf({ proto: path("m.proto") }, "0a 02 08 01")).toEqual({ x: '{"right":1}' });
+  });
+
   test("a Struct keeps its own Value", async () => {
     const definition = proto3("message Value { int32 a = 4; } message M { google.protobuf.Struct s = 1; }");
     const wire = delimited(1, delimited(1, delimited(1, "k"), delimited(2, number(4, 1))));
