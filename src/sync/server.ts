@@ -6,29 +6,38 @@ import { lockedFilesOf } from "../destinations/index.ts";
 import { inspect } from "../engine/inspect.ts";
 import { query } from "../engine/query.ts";
 import { listRejects, replayRejects } from "../engine/rejects.ts";
-import { reportOf, usageError } from "../errors.ts";
+import { reportOf, transientError, usageError } from "../errors.ts";
 import type { Listener } from "../events.ts";
 import { MIB } from "../limits.ts";
 import { realPath } from "../real-path.ts";
 import { asBuffer } from "../table/values.ts";
 import { verify } from "../verify/verify.ts";
-import { lineOf, linesOf, type Request } from "./protocol.ts";
+import { lineOf, linesOf, type Request, type RunReply } from "./protocol.ts";
 import { reserveAddress, runningSyncs } from "./registry.ts";
 import type { Sync } from "./sync.ts";
 
 /** A watcher that falls this far behind is dropped. */
 const MOST_UNREAD_BYTES = 4 * MIB;
 const PAGE_CHARACTERS = MIB;
+/** The requests that may run for long in a database, where the process could not end without waiting for them. */
+const LONG_REQUESTS = ["query", "verify", "replay"];
+
+/** The answers to those that are under way, each with the way to stop it. */
+type Running = Map<Promise<void>, AbortController>;
 
 /** Lets this user's other processes watch, control and work through a sync. Gives the way to stop serving. */
-export async function serveSync(sync: Sync): Promise<() => void> {
+export async function serveSync(sync: Sync): Promise<() => Promise<void>> {
   await runningSyncs(); // This clears away what a killed sync left.
   const { address, announce, withdraw } = reserveAddress();
-  const server = createServer((socket) => void serveClient(sync, socket));
-  function close(): void {
+  const running: Running = new Map();
+  const server = createServer((socket) => void serveClient(sync, socket, running));
+  async function close(): Promise<void> {
     process.off("exit", withdraw);
     server.close();
     withdraw();
+    const reason = transientError("sync_lost", `The sync (process ${process.pid}) has stopped.`, "Try again.");
+    for (const unwanted of running.values()) unwanted.abort(reason);
+    await Promise.allSettled(running.keys());
   }
   try {
     await once(server.listen(address), "listening");
@@ -43,13 +52,13 @@ export async function serveSync(sync: Sync): Promise<() => void> {
       startedAt: new Date().toISOString(),
     });
   } catch (error) {
-    close();
+    await close();
     throw error;
   }
   return close;
 }
 
-async function serveClient(sync: Sync, socket: Socket): Promise<void> {
+async function serveClient(sync: Sync, socket: Socket, running: Running): Promise<void> {
   socket.on("error", () => {});
   try {
     const lines = linesOf(socket);
@@ -58,7 +67,12 @@ async function serveClient(sync: Sync, socket: Socket): Promise<void> {
     const unwanted = new AbortController();
     const stop = () => unwanted.abort();
     lines.next().then(stop, stop);
-    if (!first.done) await answer(sync, JSON.parse(first.value) as Request, socket, unwanted.signal);
+    if (!first.done) {
+      const request = JSON.parse(first.value) as Request;
+      const answering = answer(sync, request, socket, unwanted.signal);
+      if (LONG_REQUESTS.includes(request.type)) running.set(answering, unwanted);
+      await answering.finally(() => running.delete(answering));
+    }
     socket.end(lineOf({ end: true }));
   } catch (error) {
     socket.end(lineOf({ error: reportOf(error) }));
@@ -69,7 +83,8 @@ async function serveClient(sync: Sync, socket: Socket): Promise<void> {
 async function answer(sync: Sync, request: Request, socket: Socket, signal: AbortSignal): Promise<void> {
   const resolve = (connection: string | Connection) =>
     typeof connection === "string" ? sync.named(connection) : connection;
-  const listener: Listener = (event) => void socket.write(lineOf({ value: { event } }));
+  const tell = (value: RunReply) => void socket.write(lineOf({ value }));
+  const listener: Listener = (event) => tell({ event });
   switch (request.type) {
     case "watch":
       return sendUpdates(sync, socket, signal);
@@ -90,10 +105,10 @@ async function answer(sync: Sync, request: Request, socket: Socket, signal: Abor
     }
     case "verify": {
       const { connection, deep, repair } = request;
-      return send(socket, { result: await verify(resolve(connection), { deep, repair, signal, listener }) });
+      return tell({ result: await verify(resolve(connection), { deep, repair, signal, listener }) });
     }
     case "replay":
-      return send(socket, { result: await replayRejects(resolve(request.connection), { signal, listener }) });
+      return tell({ result: await replayRejects(resolve(request.connection), { signal, listener }) });
     default:
       throw usageError("bad_request", "The running sync does not know this request.", "Restart it with this version.");
   }

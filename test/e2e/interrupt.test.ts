@@ -1,10 +1,11 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { notesIn } from "../destinations/bigquery/support.ts";
 import { startDlt } from "../support/executable.ts";
 import { notes } from "../support/frames.ts";
 import { PGBOUNCER, startPgBouncer } from "../support/postgres-proxies.ts";
 import { database, range } from "../support/tables.ts";
-import { until } from "../sync/support.ts";
+import { configOf, until } from "../sync/support.ts";
 
 const SLEEPERS = "pg_stat_activity where wait_event = 'PgSleep' and datname = current_database()";
 const INTERRUPTED = { code: 130, stderr: "" };
@@ -73,6 +74,19 @@ test("Ctrl-C ends verify's scan of DuckDB", async () => {
   await until(() => output.stdout.includes('"start"'));
   child.kill("SIGINT");
   expect(await done).toMatchObject({ code: 130, result: { interrupted: true } });
+});
+
+test("Ctrl-C ends a sync that is scanning DuckDB for a verify", async () => {
+  const { db, source } = await loaded("duckdb");
+  await db.sql("alter table t rename to stored; create view t as select stored.* from range(1e13::bigint), stored");
+  const sync = startDlt(["sync", "--json", "--all", "--config", configOf({ other: [source, db.destination] })]);
+  await until(() => sync.output.stdout.includes('"commit"'));
+  const verify = startDlt(["verify", "--json", ...db.flags(source)]);
+  await until(() => verify.output.stdout.includes('"start"'));
+  await sleep(200); // No event says that the scan has begun.
+  sync.child.kill("SIGINT");
+  expect(await sync.done).toMatchObject({ code: 0 });
+  expect(await verify.done).toMatchObject({ code: 130, result: { interrupted: true } });
 });
 
 test("Ctrl-C ends a query whose reader has stopped reading", async () => {

@@ -80,7 +80,7 @@ async function serve(config: Config, sync: Sync, view: SyncView, signal: AbortSi
     await sync.run();
     return { result: {}, lines: [...(view.summary?.() ?? []), "Stopped."] };
   } finally {
-    closeSocket?.();
+    await closeSocket?.();
     metrics?.close();
   }
 }
