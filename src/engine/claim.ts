@@ -44,6 +44,7 @@ export async function stakeClaim(target: Target, transaction: Transaction, works
     byInput.get(entry.input)?.some((range) => overlaps(range, entry)) ? "goes" : "stays",
   );
   assertExpected(fresh, stays);
+  assertUnchanged(works, goes);
   const replays = works.flatMap((work) => work.replays ?? []);
   for (const replay of replays) await assertStillRejected(destination, transaction, replay);
 
@@ -100,6 +101,12 @@ function assertExpected(works: Work[], entries: LedgerEntry[]): void {
   }
   const exact = !missing && unexplained.size === 0;
   if (done.length > 0 || !exact) throw new Taken(done, exact);
+}
+
+/** A range that was lengthened since it was read again would lose its newest rows. */
+function assertUnchanged(works: Work[], entries: LedgerEntry[]): void {
+  const held = new Set(entries.map(signatureOf));
+  if (works.some(({ range, replaces }) => replaces?.exact && !held.has(signatureOf(range)))) throw new Taken([], false);
 }
 
 async function assertStillRejected(

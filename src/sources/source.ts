@@ -46,6 +46,8 @@ export interface Bounds {
 interface Replacement {
   /** Every ledger range of this input that overlaps these positions goes, with its rows and rejects. */
   range: Pick<Range, "input" | "start" | "end">;
+  /** The ledger must still have the unit's very range, or the load plans again. */
+  exact?: boolean;
 }
 
 /** A unit that only writes to the ledger. */

@@ -13,7 +13,7 @@ export async function* revisit(target: Target, pass: Pass, entries: LedgerEntry[
   const wanted = new Map(entries.map((entry) => [signatureOf(entry), entry]));
   for await (const unit of target.source.units({ ...pass, force: true, only: entries })) {
     const entry = wanted.get(signatureOf(unit.range));
-    if (entry) yield { ...unit, entry, replaces: { range: entry } };
+    if (entry) yield { ...unit, entry, replaces: { range: entry, exact: true } };
     else pass.emit({ type: "skip", progress: unit.progress });
   }
 }

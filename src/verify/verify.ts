@@ -4,6 +4,7 @@ import { passOn, surveyTarget, type Target } from "../engine/target.ts";
 import { transfer } from "../engine/transfer.ts";
 import { usageError } from "../errors.ts";
 import type { LoadResult } from "../events.ts";
+import type { LedgerEntry } from "../ledger/entry.ts";
 import { loadIdOf } from "../ledger/load-id.ts";
 import { EMPTY_TABLE } from "../ledger/reader.ts";
 import type { Pass, Unit } from "../sources/source.ts";
@@ -30,6 +31,9 @@ export interface VerifyResult extends LoadResult {
   /** Ranges that a deep check could not read again, because their content is gone or has changed. */
   unchecked: string[];
 }
+
+/** A load that keeps lengthening a range could have a repair plan again for ever. */
+const MOST_PLANS = 3;
 
 type Findings = Pick<VerifyResult, "ranges" | "damage" | "repaired" | "unchecked">;
 
@@ -95,9 +99,12 @@ async function repair(target: Target, damage: Damage[]): Promise<(range: NonNull
   const ranges = damage.flatMap(({ range }) => range ?? []);
   const alone = (await target.ledger.summary()).length === 1;
   const loaded = new Map<string, Unit["range"]>();
+  let plans = 0;
   async function* units(pass: Pass): AsyncGenerator<Unit> {
-    const ids = new Set(ranges.map(loadIdOf));
-    const entries = (await pass.ledger.entries()).filter((entry) => ids.has(entry.loadId));
+    loaded.clear();
+    const ends = new Map(ranges.map((range) => [loadIdOf(range), range.end]));
+    const damaged = (await pass.ledger.entries()).filter((entry) => ends.has(entry.loadId));
+    const entries = ++plans > MOST_PLANS ? withoutGrown(target, damaged, ends) : damaged;
     // A bundle is the same wherever it is fetched, so it can also be loaded where the ledger has none.
     const again = target.source.rangeColumn ? target.source.units(pass) : revisit(target, pass, entries);
     for await (const unit of again) {
@@ -112,4 +119,15 @@ async function repair(target: Target, damage: Damage[]): Promise<(range: NonNull
     for (let next; (next = loaded.get(loadIdOf({ ...range, start }))) && overlaps(next, range);) start = next.end;
     return start >= range.end;
   };
+}
+
+function withoutGrown({ source, emit }: Target, entries: LedgerEntry[], ends: Map<string, number>): LedgerEntry[] {
+  const { same = [], grown = [] } = Object.groupBy(entries, ({ loadId, end }) =>
+    ends.get(loadId) === end ? "same" : "grown",
+  );
+  for (const entry of grown) {
+    const message = `A load is still adding to ${placeOf(entry, source.measure)}. Pause it, and repair again.`;
+    emit({ type: "notice", level: "warning", message });
+  }
+  return same;
 }

@@ -1,8 +1,9 @@
-import { rmSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import protobuf from "protobufjs";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { Committer } from "../../src/engine/commit.ts";
 import { inspect, verify } from "../../src/index.ts";
 import { fileSource } from "../../src/sources/file/spec.ts";
 import { Account, Balances } from "../../src/verify/balances.ts";
@@ -150,6 +151,29 @@ test("--deep reads the table once, however large the input", async () => {
     [expect.stringContaining(`to ${statSync(join(db.directory, "a.pb")).size}`), 1, 1],
   ]);
   expect(reads).toBe(1);
+});
+
+test.each([
+  ["once", 1, { damage: [], repaired: [{ missing: 1 }] }, range(1, 5)],
+  ["each time", Infinity, { damage: [{ missing: 1 }], repaired: [] }, range(2, 7)],
+])("a repair loses no row of a range that another load lengthens %s meanwhile", async (_, times, result, ids) => {
+  const db = await database("duckdb");
+  const source = folderOf(db, { "a.pb": notes(1, 3) });
+  await db.load(source);
+  await db.sql("delete from t where id = 1");
+  let last = 3;
+  const commit = Reflect.get(Committer.prototype, "commit");
+  // The other load comes between the repair's reading of the range and its commit.
+  const spy = vi.spyOn(Committer.prototype, "commit").mockImplementation(async function (parts, previous) {
+    if (parts[0].work.replaces && last - 3 < times) {
+      appendFileSync(join(db.directory, "a.pb"), notes(++last, last));
+      await db.load(source);
+    }
+    return commit.call(this, parts, previous);
+  });
+  onTestFinished(() => spy.mockRestore());
+  expect(await verify(db.connection(source), { repair: true })).toMatchObject(result);
+  expect(await db.numbers("select id from t order by 1")).toEqual(ids);
 });
 
 test("fingerprints that went to disk balance as they would in memory", async () => {
