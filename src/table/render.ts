@@ -36,7 +36,15 @@ export function float32Text(value: number): string {
   }
 }
 
+/** Neighbouring values tend to share their date. */
+let lastDate = { days: NaN, text: "" };
+
 function dateText(days: number): string {
+  if (days !== lastDate.days) lastDate = { days, text: spellDate(days) };
+  return lastDate.text;
+}
+
+function spellDate(days: number): string {
   // The calendar repeats every 400 years, which brings any day within the reach of Date.
   const cycles = Math.floor(days / DAYS_IN_400_YEARS);
   const date = new Date((days - cycles * DAYS_IN_400_YEARS) * 86_400_000);
@@ -49,8 +57,8 @@ const fractionText = (micros: number) => (micros === 0 ? "" : `.${padded(micros,
 
 function timeText(micros: number): string {
   const seconds = Math.floor(micros / 1e6);
-  const parts = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60, seconds % 60];
-  return parts.map((part) => padded(part, 2)).join(":") + fractionText(micros % 1e6);
+  const [hour, minute] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
+  return `${padded(hour, 2)}:${padded(minute, 2)}:${padded(seconds % 60, 2)}${fractionText(micros % 1e6)}`;
 }
 
 function timestampText(micros: bigint): string {

@@ -9,8 +9,8 @@ export type Value = null | boolean | number | bigint | string | Uint8Array;
 export function valueAt(vector: Vector, row: number): Value {
   if (vector.nulls[row]) return null;
   if (hasSpans(vector)) {
-    const span = vector.bytes.subarray(vector.starts[row], vector.ends[row]);
-    return vector.type === "bytes" ? span : span.toString();
+    const { type, bytes, starts, ends } = vector;
+    return type === "bytes" ? bytes.subarray(starts[row], ends[row]) : bytes.toString("utf8", starts[row], ends[row]);
   }
   if (vector.type === "bool") return vector.values[row] === 1;
   if (!isWide(vector.type)) return vector.values[row];

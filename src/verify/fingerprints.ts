@@ -11,15 +11,11 @@ export function canonicalFor(type: ColumnType): Canonical | undefined {
     case "float64":
       return (text) => String(floatOf(text));
     case "decimal":
-      return (text) => text.replace(/(\.\d*?)0*$/, "$1").replace(/\.$/, "");
+      return withoutPadding;
     case "date":
     case "time":
     case "timestamp":
-      return (text) =>
-        text
-          .replace(/Z$/, "")
-          .replace(/(\.\d*?)0*$/, "$1")
-          .replace(/\.$/, "");
+      return (text) => withoutPadding(text.endsWith("Z") ? text.slice(0, -1) : text);
     case "json":
       return canonicalJson;
     case "duration":
@@ -30,23 +26,34 @@ export function canonicalFor(type: ColumnType): Canonical | undefined {
   }
 }
 
-const floatOf = (text: string): number => Number(text.replace(/^(-?)inf$/i, "$1Infinity"));
+const floatOf = (text: string): number => Number(text) || Number(text.replace(/^(-?)inf$/i, "$1Infinity"));
+
+/** Takes the zeros off the end of a fraction, and then its point if nothing is left. */
+const withoutPadding = (text: string): string => (text.includes(".") ? text.replace(/\.?0*$/, "") : text);
 
 /** Keys in order, and no white space or needless escapes. */
 export function canonicalJson(text: string): string {
-  const sorted = (_: string, value: unknown) =>
-    value && typeof value === "object" && !Array.isArray(value)
-      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : value;
   try {
-    return JSON.stringify(JSON.parse(text), sorted);
+    return JSON.stringify(inOrder(JSON.parse(text)));
   } catch {
     return text;
   }
 }
 
+/** An object becomes its keys in order and then their values, which is quicker than building one anew. */
+function inOrder(value: unknown): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(inOrder);
+  const keys = Object.keys(value).sort();
+  return { keys, values: keys.map((key) => inOrder((value as Record<string, unknown>)[key])) };
+}
+
 /** A whole number from 1 to 2^52, so that a double holds it with a sign. */
 export function fingerprintOf(cells: (string | null)[], canonicals: Canonical[]): number {
-  const row = JSON.stringify(cells.map((text, index) => (text === null ? null : canonicals[index](text))));
+  let row = "";
+  cells.forEach((cell, index) => {
+    const text = cell === null ? null : canonicals[index](cell);
+    row += text === null ? "-" : `${text.length}:${text}`;
+  });
   return Number.parseInt(hash("sha1", row).slice(0, 13), 16) + 1;
 }

@@ -10,11 +10,12 @@ export interface Format {
   convert(text: string): string;
 }
 
-const SPECIAL_FLOATS: Record<string, string> = { nan: "NaN", "-nan": "NaN", inf: "Infinity", "-inf": "-Infinity" };
+const SPECIAL_FLOATS = new Map(Object.entries({ nan: "NaN", "-nan": "NaN", inf: "Infinity", "-inf": "-Infinity" }));
 
 const asItIs = (text: string): string => text;
 const withoutPadding = (decimal: string): string => decimal.replace(/\.?0*$/, "");
-const plainFloat = (text: string): string => SPECIAL_FLOATS[text] ?? text.replace(/\.0$/, "");
+const plainFloat = (text: string): string =>
+  text.endsWith(".0") ? text.slice(0, -2) : (SPECIAL_FLOATS.get(text) ?? text);
 
 /** DuckDB leaves NaN and the infinities bare, which JSON does not allow. */
 const strictJson = (json: string): string =>

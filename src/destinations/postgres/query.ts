@@ -52,7 +52,8 @@ function blamed(error: unknown): unknown {
 
 /** Pages grow while their rows are small. */
 function nextPageRows(page: Page): number {
-  const bytes = page.flat().reduce((sum, value) => sum + (value?.length ?? 0), 1);
+  let bytes = 1;
+  for (const row of page) for (const value of row) bytes += value?.length ?? 0;
   return Math.min(Math.ceil((page.length * PAGE_BYTES) / bytes), 8 * page.length, MOST_PAGE_ROWS);
 }
 
