@@ -5,6 +5,7 @@ export * from "./library.ts";
 export type { DestinationConfig } from "./destinations/index.ts";
 export { inspect } from "./engine/inspect.ts";
 export { describeLoad } from "./engine/load.ts";
+export { startThreadFor } from "./engine/threads.ts";
 export { type ErrorReport, reportOf, usageError } from "./errors.ts";
 export type { Counts, Listener, Measure, Standing } from "./events.ts";
 export { displayUrl } from "./net/url.ts";

@@ -117,7 +117,9 @@ export async function runPipeline<Item, Part>(items: AsyncIterable<Item>, stages
 
   async function commitGroup(): Promise<void> {
     let [count, bytes] = [0, 0];
-    while (count < ready.length && bytes < stages.groupBytes) bytes += ready[count++].bytes;
+    // With no other lane to take it, a small last group would only add a commit.
+    const isLast = reader === "done" && stages.lanes === 1 && readyBytes + convertingBytes < 1.5 * stages.groupBytes;
+    while (count < ready.length && (isLast || bytes < stages.groupBytes)) bytes += ready[count++].bytes;
     readyBytes -= bytes;
     noteHoldUp();
     const parts = ready.splice(0, count).map(({ part }) => part);

@@ -1,7 +1,10 @@
+import { availableParallelism } from "node:os";
 import { extname, join } from "node:path";
 import { Worker } from "node:worker_threads";
+import type { Connection } from "../config/connection.ts";
 import { DltError } from "../errors.ts";
 import type { Payload } from "../shape/shaper.ts";
+import { looksLarge } from "../sources/selection.ts";
 import { asBuffer } from "../table/values.ts";
 import type { Converted, Recipe } from "./convert.ts";
 import type { Done, WorkerReply, WorkerRequest } from "./worker.ts";
@@ -25,6 +28,7 @@ class Thread {
     });
     this.#worker.on("error", (error) => this.#end(error));
     this.#worker.on("exit", () => this.#end(new Error("A worker thread ended before its work was done.")));
+    this.#worker.unref();
   }
 
   get load(): number {
@@ -58,6 +62,11 @@ class Thread {
 /** All loads in the process share the threads. */
 const threads = new Set<Thread>();
 let lastJob = 0;
+
+/** Starts a thread while both ends are being opened. A small load would only be slowed by it. */
+export function startThreadFor({ source, directory }: Connection): void {
+  if (threads.size === 0 && availableParallelism() > 1 && looksLarge(source, directory)) threads.add(new Thread());
+}
 
 export interface ThreadedConverter {
   /** The memory under the payload's bytes goes to the thread, and comes back with the result. */

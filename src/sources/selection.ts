@@ -1,4 +1,7 @@
+import { existsSync, statSync } from "node:fs";
+import { resolve } from "node:path";
 import { usageError } from "../errors.ts";
+import { MIB } from "../limits.ts";
 import type { SourceConfig } from "./index.ts";
 import type { Selection } from "./source.ts";
 
@@ -28,6 +31,13 @@ function checkShardable(source: SourceConfig): void {
 /** Whether it names a stream that only this process has: standard input, or a shell's `<(…)`. */
 export const isPipedIn = (source: SourceConfig): boolean =>
   source.type === "file" && [source.path].flat().some((path) => /^(-$|\/dev\/(stdin$|fd\/)|\/proc\/self\/)/.test(path));
+
+/** A guess from the settings, and from the sizes of any files that they name outright. */
+export function looksLarge(source: SourceConfig, directory: string): boolean {
+  if (source.type !== "file") return source.type === "kyve";
+  const paths = [source.path].flat().map((path) => resolve(directory, path));
+  return paths.some((path) => existsSync(path) && statSync(path).size > 4 * MIB);
+}
 
 /** Whether `follow` keeps a pass over this source going, so that it needs no schedule. */
 export const isFollowed = (source: SourceConfig): boolean =>

@@ -48,12 +48,13 @@ export function addLoad(program: Command): void {
 export async function runLoad(invocation: Invocation<LoadFlags>): Promise<Outcome> {
   const { flags, mode } = invocation;
   const { force, fromBundleId, toBundleId, shard } = flags;
-  const { describeLoad, load, usageError, runAlone, withMetrics } = await engine();
+  const { describeLoad, load, usageError, runAlone, startThreadFor, withMetrics } = await engine();
   if (invocation.args.includes("-") && process.stdin.isTTY) {
     const hint = "Pipe the data in, as in `cat feed.pb | dlt load - --proto feed.proto`.";
     throw usageError("bad_usage", 'The input is "-", but standard input is a terminal.', hint);
   }
   const { connection, logLevel, config } = await chosenConnection(invocation);
+  startThreadFor(connection);
 
   if (flags.connection !== undefined && !flags.yes && canAsk(mode)) {
     const { source, destination, table } = await describeLoad(connection);

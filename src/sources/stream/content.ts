@@ -1,5 +1,6 @@
 import { DltError } from "../../errors.ts";
 import { MIB } from "../../limits.ts";
+import { allocate } from "../../memory.ts";
 import { CUT_INPUT, inflated } from "./inflate.ts";
 import { concatReads, type Read, type Stored } from "./input.ts";
 import { Spool } from "./spool.ts";
@@ -65,7 +66,7 @@ export class Content {
     if (this.ended || this.bytes.length >= size) return;
     const read = (this.#read ??= await this.#open());
     if (!this.stored.rewind) return this.#gather(size, size - this.bytes.length, 0);
-    const buffer = Buffer.allocUnsafeSlow(size);
+    const buffer = allocate(size);
     let filled = this.bytes.copy(buffer);
     while (filled < size && !this.ended) {
       this.#signal.throwIfAborted();
