@@ -74,6 +74,7 @@ export async function bundle(): Promise<void> {
   rmSync(STAGE, { recursive: true, force: true });
   await build({
     ...COMMON_OPTIONS,
+    entryPoints: { ...COMMON_OPTIONS.entryPoints, main: "build/start.ts" },
     outdir: STAGE,
     // Names stay, so that profiles and stack traces can be read.
     minifySyntax: true,

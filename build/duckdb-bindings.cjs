@@ -1,11 +1,11 @@
 // Takes the place of @duckdb/node-bindings in the bundle. The system loads libraries from real files only. pkg would
 // unpack them too, but it compares all 96 MB on every start; this unpacks them once for each version.
 const { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } = require("node:fs");
-const { homedir } = require("node:os");
 const path = require("node:path");
 const { isSea } = require("node:sea");
 const { version } = require("@duckdb/node-api/package.json");
 const { failure, messageOf } = require("../src/errors.ts");
+const { cacheFolder } = require("./cache-folder.ts");
 
 function copyIfMissing(from, to) {
   if (statSync(to, { throwIfNoEntry: false })?.size === statSync(from).size) return;
@@ -20,8 +20,7 @@ function copyIfMissing(from, to) {
 }
 
 function unpack(packed) {
-  const cache = process.env.XDG_CACHE_HOME || path.join(homedir(), ".cache");
-  const folder = path.join(cache, "dlt", `duckdb-${version}-${process.platform}-${process.arch}`);
+  const folder = path.join(cacheFolder(), `duckdb-${version}-${process.platform}-${process.arch}`);
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     for (const name of readdirSync(packed)) copyIfMissing(path.join(packed, name), path.join(folder, name));
