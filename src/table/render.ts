@@ -28,6 +28,9 @@ export function textAt(vector: Vector, row: number): string | null {
 
 const padded = (value: number, width: number) => String(value).padStart(width, "0");
 
+/** Takes the zeros off the end of a fraction, and then its point if nothing is left. */
+export const withoutPadding = (text: string): string => (text.includes(".") ? text.replace(/\.?0*$/, "") : text);
+
 /** The fewest digits that read back as the same float32. */
 export function float32Text(value: number): string {
   for (let digits = 1; ; digits++) {

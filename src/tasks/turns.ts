@@ -1,3 +1,5 @@
+import { unlessAborted } from "./unless-aborted.ts";
+
 /** Lets work with the same key run one at a time, in the order in which it asked. */
 export class Turns {
   readonly #last = new Map<string, Promise<unknown>>();
@@ -7,13 +9,8 @@ export class Turns {
     const earlier = this.#last.get(key);
     const done = Promise.withResolvers<void>();
     this.#last.set(key, earlier?.then(() => done.promise) ?? done.promise);
-    const turn = Promise.withResolvers<unknown>();
-    const giveUp = () => turn.reject(signal?.reason);
-    signal?.addEventListener("abort", giveUp);
     try {
-      signal?.throwIfAborted();
-      await Promise.race([earlier, turn.promise]);
-      signal?.removeEventListener("abort", giveUp);
+      await unlessAborted(Promise.resolve(earlier), signal);
       return await work();
     } finally {
       done.resolve();

@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { withoutPadding } from "../table/render.ts";
 import type { ColumnType } from "../table/types.ts";
 
 /** Gives the same text for the same value, however a database or kyve-dlt spelled it. */
@@ -27,9 +28,6 @@ export function canonicalFor(type: ColumnType): Canonical | undefined {
 }
 
 const floatOf = (text: string): number => Number(text) || Number(text.replace(/^(-?)inf$/i, "$1Infinity"));
-
-/** Takes the zeros off the end of a fraction, and then its point if nothing is left. */
-const withoutPadding = (text: string): string => (text.includes(".") ? text.replace(/\.?0*$/, "") : text);
 
 /** Keys in order, and no white space or needless escapes. */
 export function canonicalJson(text: string): string {

@@ -1,3 +1,4 @@
+import { withoutPadding } from "../../table/render.ts";
 import type { QueryResult } from "../destination.ts";
 import { isoTime } from "../iso-time.ts";
 import type { DuckDBType } from "./driver.ts";
@@ -13,7 +14,6 @@ export interface Format {
 const SPECIAL_FLOATS = new Map(Object.entries({ nan: "NaN", "-nan": "NaN", inf: "Infinity", "-inf": "-Infinity" }));
 
 const asItIs = (text: string): string => text;
-const withoutPadding = (decimal: string): string => decimal.replace(/\.?0*$/, "");
 const plainFloat = (text: string): string =>
   text.endsWith(".0") ? text.slice(0, -2) : (SPECIAL_FLOATS.get(text) ?? text);
 
